@@ -1,0 +1,1 @@
+"""The ways in: Prefect flows, the schedule and the command line."""

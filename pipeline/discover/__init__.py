@@ -1,0 +1,1 @@
+"""Find the sources under a path, and the collection that each belongs to."""

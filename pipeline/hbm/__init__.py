@@ -1,0 +1,1 @@
+"""What an op keeps in device memory, and the budget that it must fit."""

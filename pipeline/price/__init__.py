@@ -1,0 +1,1 @@
+"""Join work with device profiles."""

@@ -1,0 +1,1 @@
+"""Turn a source into rows and descriptions, or into a reason why not."""

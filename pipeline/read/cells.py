@@ -1,0 +1,138 @@
+"""Turn text cells into numbers. A cell that does not parse rejects its row."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from rooflake.errors import SourceError
+from rooflake.read.batch import reject
+
+Kind = Literal["text", "number", "integer", "nanoseconds"]
+DecimalMark = Literal[".", ","]
+
+NOT_RECORDED = ("", "n/a")
+_GROUP_MARKS = " '\u00a0\u202f\u2019"
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column that a reader uses, under the first of its `names` that the header has."""
+
+    kind: Kind
+    """`nanoseconds` reads a microsecond timestamp exactly, which a float cannot."""
+    names: Sequence[str]
+    required: bool = False
+    """Whether a file without the column fails."""
+    filled: bool = False
+    """Whether, besides that, a row without a number in it is rejected."""
+    missing: tuple[str, ...] = NOT_RECORDED
+    """The cells, in lower case, that mean "not recorded"."""
+
+
+def recorded(text: pl.Expr, missing: tuple[str, ...] = NOT_RECORDED) -> pl.Expr:
+    """The cell without its outer spaces, or NULL where it says that nothing was recorded."""
+    text = text.str.strip_chars()
+    return pl.when(~text.str.to_lowercase().is_in(missing)).then(text)
+
+
+def plain_number(text: pl.Expr, mark: DecimalMark = ".") -> pl.Expr:
+    """Rewrite a number that has thousands marks or a decimal comma as `1234.5`."""
+    group = "[" + ("," if mark == "." else ".") + _GROUP_MARKS + "]"
+    grouped = text.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([{mark}]\d*)?$")
+    text = pl.when(grouped).then(text.str.replace_all(group, "")).otherwise(text)
+    # Swapping the marks makes a stray decimal point fail to parse.
+    return text if mark == "." else text.str.replace_many([",", "."], [".", ","])
+
+
+def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
+    """Tell the decimal mark from cells that can be read only one way; None if none can."""
+    values = pl.concat([column.head(2000) for column in cells], how="vertical").str.strip_chars()
+
+    def shown(mark: str, other: str) -> int:
+        pattern = (
+            rf"^-?(\d+[{mark}](\d\d?|\d{{4,}})|(0|\d{{4,}})[{mark}]\d+"
+            rf"|\d+([{other}{_GROUP_MARKS}]\d{{3}})+[{mark}]\d+|\d+([{other}]\d{{3}}){{2,}})$"
+        )
+        return int(values.str.contains(pattern).sum())
+
+    points, commas = shown(".", ","), shown(",", ".")
+    if points != commas:
+        return "." if points > commas else ","
+    unclear = values.filter(values.str.contains(r"^-?\d+,\d{3}$"))
+    if unclear.is_empty() or delimiter == ",":
+        return None
+    if delimiter == ";":
+        return ","
+    raise SourceError(
+        f"the comma in '{unclear[0]}' may be a decimal mark or a thousands mark; "
+        "save the file with decimal points and no thousands marks"
+    )
+
+
+def parse_numbers(frame: pl.DataFrame, fields: dict[str, Field], mark: DecimalMark) -> pl.DataFrame:
+    """Convert each of `fields`, a column of `frame`, from text to its kind."""
+    text = frame[list(fields)]
+    quick = text.select(_QUICK[field.kind](name) for name, field in fields.items())
+    # A column is done if its only NULLs stand for blank and N/A cells.
+    unparsed = [
+        name
+        for name, field in fields.items()
+        if mark == "," or not _is_clean(text[name], quick[name], field)
+    ]
+    frame = frame.with_columns(quick)
+    for name in unparsed:
+        frame = _parse_with_care(frame.with_columns(text[name]), name, fields[name], mark)
+    return frame
+
+
+def _is_clean(text: pl.Series, parsed: pl.Series, field: Field) -> bool:
+    if field.kind == "number" and "nan" not in field.missing and not parsed.is_finite().all():
+        return False
+    nulls = parsed.null_count()
+    if field.filled or not nulls:
+        return not nulls
+    return nulls == text.null_count() + (text == "N/A").sum()
+
+
+def _timestamp_ns(text: pl.Expr) -> pl.Expr:
+    # Scientific notation means that a spreadsheet has rounded the time away.
+    exact = pl.when(~text.str.contains("[eE]")).then(text)
+    return exact.cast(pl.Decimal(22, 3), strict=False).to_physical().cast(pl.Int64, strict=False)
+
+
+_QUICK = {
+    "number": lambda name: pl.col(name).cast(pl.Float64, strict=False),
+    "integer": lambda name: pl.col(name).cast(pl.Int64, strict=False),
+    "nanoseconds": lambda name: _timestamp_ns(pl.col(name).str.strip_chars()),
+}
+
+
+def _parse_with_care(
+    frame: pl.DataFrame, name: str, field: Field, mark: DecimalMark
+) -> pl.DataFrame:
+    frame = frame.with_columns(cell=recorded(pl.col(name), field.missing)).with_columns(
+        plain=plain_number(pl.col("cell"), mark)
+    )
+    plain = pl.col("plain")
+    value = plain.cast(pl.Float64, strict=False)
+    valid = value.is_not_null() if "nan" in field.missing else value.is_finite()
+    if field.kind == "integer":
+        valid &= (value == value.round()) & (value.abs() < 2.0**63)
+        value = pl.coalesce(plain.cast(pl.Int64, strict=False), value.cast(pl.Int64, strict=False))
+    elif field.kind == "nanoseconds":
+        value = _timestamp_ns(plain)
+    valid = valid.fill_null(False)
+    expected = "a whole number" if field.kind == "integer" else "a number"
+    return (
+        reject(
+            frame,
+            ~valid & (pl.col("cell").is_not_null() | field.filled),
+            pl.lit(f"{field.names[0]} is '")
+            + pl.col(name).fill_null("").str.head(80)
+            + f"', not {expected}",
+        )
+        .with_columns(pl.when(valid).then(value).alias(name))
+        .drop("cell", "plain")
+    )

@@ -1,0 +1,14 @@
+"""The input formats. A header belongs to the first that claims it."""
+
+from rooflake.read.format import Format
+from rooflake.read.formats import ascend_trace, msmodeling_hcom, msmodeling_ops
+
+FORMATS: dict[str, Format] = {
+    it.name: it
+    for it in (
+        ascend_trace.OP_SUMMARY,
+        ascend_trace.KERNEL_DETAILS,
+        msmodeling_ops.FORMAT,
+        msmodeling_hcom.FORMAT,
+    )
+}

@@ -1,0 +1,241 @@
+"""Ascend traces: torch_npu's `kernel_details.csv`, and msprof's `op_summary.csv`."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import polars as pl
+
+from rooflake.pairs import pairs
+from rooflake.read.batch import Batch, reject, split_descriptions
+from rooflake.read.cells import Field, recorded
+from rooflake.read.format import Capture, Format
+from rooflake.read.formats import hccl
+from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
+from rooflake.read.header import Names
+from rooflake.read.sheet import Sheet
+
+_START = ["Start Time(us)", "Task Start Time(us)", "Task Start Time"]
+_DURATION = ["Duration(us)", "Task Duration(us)"]
+FIELDS = {
+    "op_name": Field("text", ["Name", "Op Name"], required=True),
+    "op_type": Field("text", ["Type", "OP Type"]),
+    "step": Field("integer", ["Step Id"]),
+    "rank": Field("integer", ["Device_id"]),
+    "stream": Field("integer", ["Stream ID"]),
+    "start_ns": Field("nanoseconds", _START),
+    "duration_us": Field("number", _DURATION, filled=True),
+    **TENSOR_FIELDS,
+}
+COUNTERS = r"\((us|%|[gk]b(/s)?)\)$|ratio$|rate$|cycles$|fops$|^(mix)?block(dim|num)$|^memorybound$"
+
+_OWN_FOLDER = re.compile(
+    r"ASCEND_PROFILER_OUTPUT|PROF_.*|mindstudio_profiler_output|summary|device_\d+"
+)
+_NAME, _TYPE = pl.col("op_name"), pl.col("op_type")
+
+
+def read(sheet: Sheet) -> Iterator[Batch]:
+    files = _sidecars(sheet.path)
+    transfers = hccl.read_transfers(files["communication.json"], files["profiler_metadata.json"])
+    rank = inspect(sheet).rank
+    for rows in _with_twins_marked(sheet.blocks(FIELDS, counters=COUNTERS)):
+        if rank is not None:
+            rows = rows.with_columns(rank=pl.lit(rank, pl.Int64))
+        rows = _with_transfers(rows, transfers).with_columns(
+            # A name tells ops apart only where there are no shapes to do it.
+            kernel=pl.when(pl.col("input_shapes").fill_null("N/A") == "N/A").then(_NAME),
+            call_id=pl.when("is_collective").then(_NAME),
+        )
+        rows, descriptions = split_descriptions(
+            rows, ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
+        )
+        yield Batch(rows, _describe(clean_tensors(descriptions)))
+
+
+def _with_twins_marked(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Reject the second listing of each collective, which may be in the block before or after."""
+    is_collective = _NAME.str.starts_with("hcom") | _NAME.str.starts_with("Hcom")
+    blocks = (
+        rows.with_columns(_NAME.str.strip_chars()).with_columns(is_collective=is_collective)
+        for rows in blocks
+    )
+    before, rows = None, next(blocks, None)
+    while rows is not None:
+        after = next(blocks, None)
+        yield _mark_twins(rows, [it for it in (before, rows, after) if it is not None])
+        before, rows = rows, after
+
+
+def _mark_twins(rows: pl.DataFrame, nearby: list[pl.DataFrame]) -> pl.DataFrame:
+    # HCCL on vector cores lists a collective again as AivKernel, with the same start and
+    # duration. On AI CPUs, the kernel that launches it runs for as long as it does.
+    same_time = _NAME == "AivKernel"
+    launcher = _NAME.str.starts_with("HcclLaunchAicpuKernel")
+    twins = rows["line", "op_name", "start_ns", "duration_us"].filter(same_time | launcher)
+    if twins.is_empty():
+        return rows
+    end = pl.col("start_ns") + (pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False)
+    originals = pl.concat(
+        it.filter("is_collective", pl.col("reason").is_null()).select(
+            first="line", began="start_ns", ended=end
+        )
+        for it in nearby
+    )
+    matched = (
+        twins.drop_nulls()
+        .with_columns(end=end)
+        .sort("end")
+        .join_asof(
+            originals.drop_nulls().sort("began"),
+            left_on="end",
+            right_on="began",
+            allow_exact_matches=False,
+        )
+        .filter(launcher, pl.col("ended") > pl.col("start_ns"))
+    )
+    equal = (
+        twins.filter(same_time)
+        .with_columns(end=end)
+        .join(originals, left_on=["start_ns", "end"], right_on=["began", "ended"])
+    )
+    firsts = pl.concat([matched["line", "first"], equal["line", "first"]]).unique("line")
+    rows = rows.join(firsts, on="line", how="left", maintain_order="left")
+    detail = pl.format("the collective on line {} is listed again", "first")
+    return reject(rows, pl.col("first").is_not_null(), detail, "duplicate").drop("first")
+
+
+def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:
+    """Attach each collective's entry. Where a name recurs, that is the one nearest in time."""
+    facts = ["ranks", "link_bytes", "link_us"]
+    if transfers.is_empty():
+        return rows.with_columns(
+            ranks=pl.lit(None, pl.String),
+            link_bytes=pl.lit(None, pl.Int64),
+            link_us=pl.lit(None, pl.Float64),
+        )
+    matched = (
+        rows["line", "op_name", "start_ns"]
+        .filter(rows["is_collective"])
+        .with_columns(start_us=(pl.col("start_ns") / 1000).fill_null(0))
+        .sort("start_us")
+        .join_asof(
+            transfers.with_columns(pl.col("start_us").fill_null(0)).sort("start_us"),
+            on="start_us",
+            by="op_name",
+            strategy="nearest",
+            check_sortedness=False,
+        )
+        .with_columns(pl.col("ranks").cast(pl.List(pl.String)).list.join(","))
+    )
+    found = rows[["line"]].join(matched["line", *facts], "line", "left", maintain_order="left")
+    return rows.hstack(found[facts])
+
+
+def _describe(descriptions: pl.DataFrame) -> pl.DataFrame:
+    descriptions = descriptions.with_columns(
+        op_type=recorded(_TYPE),
+        collective=pl.coalesce(hccl.collective_of(pl.col("kernel")), hccl.collective_of(_TYPE)),
+        group=pl.col("ranks").str.count_matches(",").cast(pl.Int64) + 1,
+    )
+    collective, size, traffic = pl.col("collective"), pl.col("group"), pl.col("link_bytes")
+    is_pair = collective == "send_recv"
+    # Link traffic is what the algorithm moved; work back to each rank's input.
+    message = (
+        pl.when(collective.is_in(["send_recv", "broadcast"]))
+        .then(traffic)
+        .when(size > 1)
+        .then(
+            pl.when(collective == "all_reduce")
+            .then(traffic * size / (2 * (size - 1)))
+            .when(collective == "all_gather")
+            .then(traffic / (size - 1))
+            .otherwise(traffic * size / (size - 1))
+        )
+    )
+    kernel = _without_counters(pl.col("kernel"))
+    has_tensors = pl.col("input_shapes").is_not_null() | pl.col("output_shapes").is_not_null()
+    return descriptions.with_columns(
+        op=pl.when(collective.is_not_null()).then(collective).otherwise(pl.coalesce(_TYPE, kernel)),
+        attributes=pairs(
+            {"kernel": pl.when(~has_tensors, collective.is_null(), _TYPE != kernel).then(kernel)}
+        ),
+        group_size=pl.when(is_pair & size.is_not_null()).then(2).otherwise(size),
+        message_bytes=message.round().cast(pl.Int64, strict=False),
+        placement=pairs({"ranks": pl.col("ranks")}),
+        assumption=pl.when(size > 2, message.is_not_null()).then(
+            pl.when(is_pair)
+            .then(pl.lit("the peer is not recorded, so the group's slowest link is used"))
+            .otherwise(pl.lit("message size is worked back from link traffic"))
+        ),
+    )
+
+
+def _without_counters(name: pl.Expr) -> pl.Expr:
+    """`trans_Cast_10` and `Conv2D4` lose their counters; `MatMulV2` keeps its version."""
+    return name.str.replace_all(r"(_+|-op)\d+\b|(_+\d+)+(_)", "${3}").str.replace_all(
+        r"(V\d|[a-zA-Z])\d*($|_|/)", "${1}${2}"
+    )
+
+
+def _sidecars(path: Path) -> dict[str, Path | None]:
+    """Sidecars lie beside the table, or above it in the profiler's own folders."""
+    folders = [path.parent]
+    while _OWN_FOLDER.fullmatch(folders[-1].name):
+        folders.append(folders[-1].parent)
+
+    def nearest(pattern: str) -> Path | None:
+        found = next((it for folder in folders if (it := list(folder.glob(pattern)))), [])
+        return found[0] if len(found) == 1 else None
+
+    patterns = ("communication.json", "profiler_metadata.json", "profiler_info*.json")
+    return {pattern: nearest(pattern) for pattern in patterns}
+
+
+def inspect(sheet: Sheet) -> Capture:
+    info = hccl.read_json(_sidecars(sheet.path)["profiler_info*.json"])
+    rank = re.fullmatch(r"(\d+)", str(info.get("rank_id"))) or re.search(
+        r"(?i)rank[_-]?(\d{1,6})(?!\d)(?!.*rank[_-]?\d)", "/".join(sheet.path.parts[-4:])
+    )
+    start = re.match(r"\d{16}(?!\d)", sheet.first_cell(*_START) or "")
+    started_ns = int(start[0]) * 1000 if start else None
+    stack = [
+        f"{it}{info[f'{it}_version']}" for it in ("torch_npu", "cann") if f"{it}_version" in info
+    ]
+    return Capture(
+        rank=int(rank[1]) if rank else None,
+        started_ns=started_ns,
+        version="_".join(stack) or None,
+        date=datetime.datetime.fromtimestamp(started_ns / 1e9, datetime.UTC).date()
+        if started_ns
+        else None,
+    )
+
+
+def _is_trace(names: Names) -> bool:
+    return names.has_any("Accelerator Core", "Task Type", "Input Shapes") and (
+        names.has_any(*_START, *_DURATION)
+    )
+
+
+KERNEL_DETAILS = Format(
+    name="ascend_kernel_details",
+    kind="trace",
+    vendor="HUAWEI",
+    claims=lambda names: (
+        names.has("Name") and (_is_trace(names) or names.has("Type", "Duration(us)"))
+    ),
+    read=read,
+    inspect=inspect,
+    sidecars=lambda path: [it for it in _sidecars(path).values() if it],
+    file_name="kernel_details",
+)
+OP_SUMMARY = replace(
+    KERNEL_DETAILS,
+    name="ascend_op_summary",
+    claims=lambda names: names.has("Op Name", "OP Type") and names.has_any(*_START, *_DURATION),
+    file_name="op_summary",
+    repeats=KERNEL_DETAILS.name,
+)

@@ -1,0 +1,86 @@
+"""Tell a file's format from its header."""
+
+import re
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+
+from rooflake.errors import SourceError
+from rooflake.read.format import Format
+from rooflake.read.formats import FORMATS
+from rooflake.read.header import Header, Names, find_header
+from rooflake.read.sheet import Sheet
+from rooflake.read.text import NotTextError, line_blocks
+
+_FIRST_LOOK_BYTES = 16 << 10
+_LONGEST_PREAMBLE_BYTES = 4 << 20
+_TABLE_NAME = re.compile(r"\.(csv|tsv|txt|parquet)(\.gz)?$", re.IGNORECASE)
+_NEVER_A_TABLE = {".json", ".db", ".toml", ".png", ".html", ".bin", ".ncu-rep", ".tracy"}
+_WORKBOOK = {".xlsx", ".xls", ".ods"}
+
+
+class NotAProfileError(SourceError):
+    """The file is no profile. Among other files it is skipped, which is no failure."""
+
+
+class NoRowsError(NotAProfileError):
+    """The file looks like a profile, but has nothing to land."""
+
+
+def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
+    """Open a source. Raises `SourceError` if the file is damaged, or is none."""
+    suffix = path.suffix.lower()
+    if suffix in _WORKBOOK:
+        raise NoRowsError("a workbook is not read; save the sheet as CSV")
+    if suffix in _NEVER_A_TABLE:
+        raise NotAProfileError("not a table")
+    with path.open("rb") as file:
+        start = file.read(64)
+    is_parquet = start.startswith(b"PAR1")
+    try:
+        if start.startswith(b"version https://git-lfs"):
+            raise SourceError("a Git LFS pointer, not the data; run `git lfs pull`")
+        header = _parquet_header(path) if is_parquet else _text_header(path, encoding)
+    except SourceError as error:
+        if _named_like_a_profile(path) or (
+            _TABLE_NAME.search(path.name) and not isinstance(error, NotTextError)
+        ):
+            raise
+        raise NotAProfileError("not a table") from error
+    if header and (known := _format_of(Names.of(header.names))):
+        return known, Sheet(path, header, encoding, is_parquet)
+    unknown = SourceError if _named_like_a_profile(path) else NotAProfileError
+    raise unknown("no line is the header of a format that rooflake reads")
+
+
+def _named_like_a_profile(path: Path) -> bool:
+    return bool(_TABLE_NAME.search(path.name)) and any(
+        re.match(it.file_name, path.name) for it in FORMATS.values()
+    )
+
+
+def _format_of(names: Names) -> Format | None:
+    return next((it for it in FORMATS.values() if it.claims(names)), None)
+
+
+def _text_header(path: Path, encoding: str | None) -> Header | None:
+    for size in (_FIRST_LOOK_BYTES, _LONGEST_PREAMBLE_BYTES):
+        with closing(line_blocks(path, encoding, size)) as blocks:
+            head = (next(blocks) + next(blocks, b"")).decode()
+        if not head.strip("\ufeff \n\t") and (len(head) < size > path.stat().st_size):
+            raise NoRowsError("the file is empty")
+        header = find_header(head, lambda names: _format_of(names) is not None)
+        # Only a log has pages of output above its table, and its first line has few commas.
+        if header or len(head) < size or "\0" in head or head.partition("\n")[0].count(",") > 3:
+            break
+    return header
+
+
+def _parquet_header(path: Path) -> Header:
+    try:
+        first = pl.read_parquet(path, n_rows=1, glob=False)
+    except pl.exceptions.PolarsError as error:
+        raise SourceError(f"the parquet data cannot be read: {error}") from error
+    cells = first.row(0) if first.height else ()
+    return Header(tuple(first.columns), first_row=tuple(map(str, cells)))

@@ -1,0 +1,63 @@
+"""A file as blocks of whole UTF-8 lines, however it was compressed and encoded."""
+
+import codecs
+import gzip
+import zlib
+from collections.abc import Generator, Iterator
+from pathlib import Path
+
+from rooflake.errors import SourceError
+
+_LIKELY_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+
+
+class NotTextError(SourceError):
+    """The bytes are not text in the encoding that was given or detected."""
+
+
+def line_blocks(path: Path, encoding: str | None, size: int) -> Generator[bytes, None, None]:
+    """Yield about `size` bytes at a time. Every block but the last ends in a line feed."""
+    rest = b""
+    for chunk in _utf8_chunks(path, encoding, size):
+        text = rest + chunk
+        # A CR at the very end may be the first half of a CRLF.
+        end = max(text.rfind(b"\n"), text.rfind(b"\r", max(0, len(text) - size // 2), -1)) + 1
+        block, rest = text[:end], text[end:]
+        yield _with_line_feeds(block)
+    yield _with_line_feeds(rest)
+
+
+def _with_line_feeds(block: bytes) -> bytes:
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def _utf8_chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
+    decoder = None
+    lines_before = 0
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        try:
+            while chunk := file.read(size) + file.readline(size):
+                # ASCII reads the same in every likely encoding, so the choice can wait.
+                if decoder is None and (encoding or not chunk.isascii()):
+                    encoding = encoding or _detect(chunk)
+                    decoder = codecs.getincrementaldecoder(encoding)()
+                yield decoder.decode(chunk).encode() if decoder else chunk
+                lines_before += chunk.count(b"\n")
+        except UnicodeError as error:
+            line = lines_before + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            raise NotTextError(
+                f"line {line} is not {encoding} text; name the file's encoding with --encoding"
+            ) from error
+        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+            raise SourceError(
+                f"the gzip data is damaged after line {lines_before} ({error}); copy the file again"
+            ) from error
+
+
+def _detect(chunk: bytes) -> str:
+    from charset_normalizer import from_bytes
+
+    # A chunk of UTF-16 can end half-way through its line feed.
+    sample = chunk[:-1] if len(chunk) % 2 and chunk.endswith(b"\n") else chunk
+    match = from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0).best()
+    return match.encoding if match else "utf_8"

@@ -1,0 +1,1 @@
+"""Every stored column, declared once with its type and meaning."""

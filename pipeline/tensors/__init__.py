@@ -1,0 +1,1 @@
+"""Shapes, dtypes and formats."""

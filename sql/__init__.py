@@ -1,0 +1,1 @@
+"""Views and macros, one to a file."""

@@ -1,0 +1,27 @@
+import os
+from pathlib import Path
+
+import pytest
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+
+for name in ("ROOFLAKE_LAKE", "PREFECT_API_URL"):
+    os.environ.pop(name, None)
+
+
+def reference_folder(name):
+    if not (SHARED / name).is_dir():
+        pytest.skip(f"the reference folder shared/{name} is not beside this checkout")
+    return SHARED / name
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """Real public profiles."""
+    return reference_folder("corpus")
+
+
+@pytest.fixture(scope="session")
+def expected():
+    """Values that other programs computed."""
+    return reference_folder("expected")
