@@ -1,7 +1,7 @@
 """The input formats. A header belongs to the first that claims it."""
 
 from rooflake.read.format import Format
-from rooflake.read.formats import ascend_trace, msmodeling_hcom, msmodeling_ops
+from rooflake.read.formats import aiconfigurator, ascend_trace, msmodeling_hcom, msmodeling_ops
 
 FORMATS: dict[str, Format] = {
     it.name: it
@@ -10,5 +10,6 @@ FORMATS: dict[str, Format] = {
         ascend_trace.KERNEL_DETAILS,
         msmodeling_ops.FORMAT,
         msmodeling_hcom.FORMAT,
+        aiconfigurator.FORMAT,
     )
 }
