@@ -132,7 +132,9 @@ def _moe() -> tuple[Columns, Columns]:
 
 def _collective(library: str) -> tuple[Columns, Columns]:
     collective = _OP.replace(COLLECTIVES)
-    bits = {name: size for dtype, (size, others) in DTYPES.items() for name in (dtype, *others)}
+    bits = {
+        name: float(size) for dtype, (size, others) in DTYPES.items() for name in (dtype, *others)
+    }
     dtype = _RECIPE.replace({name: canonical_dtype(name) for name in bits})
     size = pl.col("message_size") * _RECIPE.replace_strict(
         bits, default=ASSUMED_BITS, return_dtype=pl.Float64
