@@ -1,1 +1,5 @@
-"""Work."""
+"""What each op does: its FLOPs, its traffic and its footprint."""
+
+from rooflake.work.stage import work
+
+__all__ = ["work"]

@@ -1,0 +1,36 @@
+"""Shape text as numbers."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from rooflake.tensors.columns import starts
+
+TOO_MANY = 2**64
+"""Where element counts stop. Times any 64-bit dimension, it still fits 128 bits."""
+
+
+@dataclass(frozen=True)
+class Shapes:
+    """Many tensors' dimensions, end to end. The other columns have one row per tensor."""
+
+    dimensions: pl.Series
+    start: pl.Series
+    rank: pl.Series
+    elements: pl.Series
+
+
+def parse_shapes(text: pl.Series) -> Shapes:
+    """Parse one tidy shape per row. An empty shape has rank 0 and no elements."""
+    parts = text.str.split(",")
+    lengths = parts.list.len().cast(pl.Int64)
+    dimensions = parts.explode().cast(pl.Int64, strict=False)
+    start, rank = starts(lengths), lengths * (text != "").cast(pl.Int64)
+    elements = (rank > 0).cast(pl.Int128)
+    limit = pl.lit(TOO_MANY, pl.Int128)
+    for axis in range(rank.cast(pl.UInt32).max() or 0):  # type: ignore[arg-type]
+        longer = (rank > axis).arg_true()
+        dimension = dimensions.gather(start.gather(longer) + axis).cast(pl.Int128)
+        elements.scatter(longer, (elements.gather(longer) * dimension).clip(upper_bound=limit))
+    # A dimension that is too long for 64 bits has made its product NULL.
+    return Shapes(dimensions, start, rank, elements.fill_null(limit))

@@ -1,0 +1,91 @@
+"""The dtype, format and place of each slot, worked out once for all rows that spell them alike."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from rooflake.tensors.columns import per_name, starts
+from rooflake.tensors.dtypes import ABSENT, canonical_dtype, dtype_bytes, is_known
+
+_FORMAT_SPELLINGS = {"": "ND", "NULL": "ND", "DEFAULT": "ND", "FRAC_NZ": "FRACTAL_NZ"}
+
+
+def canonical_format(name: str) -> str:
+    """One name for a layout. A suffix such as `:4` is a group count, so `:1` says nothing."""
+    bare = name.upper().removeprefix("FORMAT_").removesuffix("_").removesuffix(":1")
+    return _FORMAT_SPELLINGS.get(bare, bare)
+
+
+@dataclass(frozen=True)
+class Slots:
+    """`table` has a row per slot of each distinct spelling; the rest have one per description."""
+
+    table: pl.DataFrame
+    start: pl.Series
+    types: pl.Series
+    """Canonical dtypes, split by `;`."""
+    identity: pl.Series
+    """The slots' part of the signature; empty when every slot is absent."""
+
+
+def parse_slots(spellings: pl.DataFrame) -> Slots:
+    """Take `dtypes`, `fallback_dtypes`, `formats`, `on_chip`, `count` and `operands`.
+
+    `count` is the number of shapes, NULL without any. A slot after the first `operands` whose dtype
+    is undefined is an optional tensor that was not passed. `has_scalars` is false for ops whose
+    trailing empty slots are all of that kind, whatever dtype the profiler gave them.
+    """
+    keys = [it.name for it in spellings if it.null_count() < len(it)]
+    distinct = spellings.unique(keys).with_row_index("spelling")
+    table = _slot_table(distinct)
+    slot, dtype = pl.col("slot"), pl.col("dtype")
+    used = (slot < pl.col("operands")) | (pl.col("has_scalars") & (dtype != ABSENT))
+    place = pl.when("on_chip").then(pl.lit(" on chip")).otherwise(pl.lit(""))
+    text = pl.concat_str(dtype, pl.lit(" "), "format", place)
+    summaries = table.group_by("spelling").agg(
+        types=dtype.str.join(";"),
+        identity=text.filter(slot <= slot.filter(used).max()).str.join(";"),
+        slots=pl.len().cast(pl.Int64),
+    )
+    distinct = distinct.join(summaries, on="spelling", how="left", maintain_order="left")
+    which = spellings.select(keys).join(
+        distinct.select(*keys, "spelling"), on=keys, nulls_equal=True, maintain_order="left"
+    )["spelling"]
+    return Slots(
+        table,
+        start=starts(distinct["slots"].fill_null(0)).gather(which),
+        types=distinct["types"].gather(which),
+        identity=distinct["identity"].fill_null("").gather(which),
+    )
+
+
+def _slot_table(distinct: pl.DataFrame) -> pl.DataFrame:
+    def entry(column: str) -> pl.Expr:
+        return pl.col(column).list.get(pl.col("slot"), null_on_oob=True).fill_null("")
+
+    lists = distinct.with_columns(
+        pl.col("dtypes", "fallback_dtypes", "formats", "on_chip").str.split(";")
+    )
+    count = pl.coalesce("count", pl.col("dtypes").list.len(), 0)
+    table = (
+        lists.with_columns(slot=pl.int_ranges(count))
+        .explode("slot")
+        .select(
+            "spelling",
+            "slot",
+            "operands",
+            "has_scalars",
+            name=pl.when(entry("dtypes") != "")
+            .then(entry("dtypes"))
+            .otherwise(entry("fallback_dtypes")),
+            format=entry("formats"),
+            on_chip=entry("on_chip") == "1",
+        )
+    )
+    names = table["name"]
+    return table.with_columns(
+        dtype=per_name(names, canonical_dtype, pl.String),
+        known=per_name(names, is_known, pl.Boolean),
+        element_bytes=per_name(names, lambda it: float(dtype_bytes(it)), pl.Float64),
+        format=per_name(table["format"], canonical_format, pl.String),
+    )

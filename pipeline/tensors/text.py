@@ -1,0 +1,66 @@
+"""One spelling for shape, dtype and format cells, and the faults of those that have none."""
+
+from collections.abc import Mapping
+
+import polars as pl
+
+SIDES = ("input", "output")
+
+# No leading zero: `4,096` is a spreadsheet's way to write one number, not two dimensions.
+_DIMENSION = "(?:0|[1-9][0-9]*)"
+_SHAPE = f"(?:{_DIMENSION}(?:,{_DIMENSION})*)?"
+_SHAPES = f"^{_SHAPE}(?:;{_SHAPE})*$"
+_QUOTED_CHARACTERS = 80
+
+
+def tidy(descriptions: pl.DataFrame) -> pl.DataFrame:
+    """Normalise the tensor text, and add `fault`: why a row cannot be read, or NULL."""
+    columns, faults = [], []
+    for side in SIDES:
+        for name in (f"{side}_dtypes", f"{side}_formats"):
+            if descriptions[name].str.contains(r'[\s",]').any():
+                columns.append(_names(pl.col(name)))
+        for name in (f"{side}_shapes", f"{side}_logical_shapes"):
+            if not descriptions[name].str.contains(_SHAPES).all():
+                shapes = _shapes(pl.col(name))
+                columns.append(shapes)
+                faults.append(pl.when(~shapes.str.contains(_SHAPES)).then(_fault(name)))
+    return descriptions.with_columns(*columns, fault=pl.coalesce(*faults, pl.lit(None, pl.String)))
+
+
+def parse_dtypes(cell: str | None) -> list[str]:
+    """Split a cell of dtype names at `;` or spaces. An empty slot keeps its place."""
+    names: str = pl.select(_names(pl.lit(cell or "", pl.String))).item()
+    return names.split(";") if names else []
+
+
+def dtypes_of_row(row: Mapping[str, str | None]) -> tuple[list[str], list[str]]:
+    """The input and output dtype names in one row of an Ascend table."""
+    return parse_dtypes(row.get("Input Data Types")), parse_dtypes(row.get("Output Data Types"))
+
+
+def _names(cell: pl.Expr) -> pl.Expr:
+    bare = cell.str.replace_all('"', "", literal=True).str.strip_chars()
+    return bare.str.replace_all(r"\s*[;,]\s*|\s+", ";")
+
+
+def _shapes(cell: pl.Expr) -> pl.Expr:
+    # Only spaces beside a separator go, so that `4096 1024` never becomes one number.
+    bare = cell.str.strip_chars().str.replace_all(r"\s*([;,])\s*", "$1")
+    return bare.str.replace_all(r"\B\(\)\B", "")
+
+
+def _fault(name: str) -> pl.Expr:
+    cell = pl.col(name)
+    cut = pl.when(cell.str.len_chars() > _QUOTED_CHARACTERS).then(pl.lit("..."))
+    advice = pl.when(cell.str.contains(r"[0-9][.Ee/][-+]?[0-9]|,0[0-9]")).then(
+        pl.lit("; if a spreadsheet saved this file, use the profiler's own copy")
+    )
+    return pl.concat_str(
+        pl.lit(f"{name.replace('_', ' ')} '"),
+        cell.str.head(_QUOTED_CHARACTERS),
+        cut,
+        pl.lit("' are not lists of whole numbers like 2,3;4"),
+        advice,
+        ignore_nulls=True,
+    )
