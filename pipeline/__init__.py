@@ -1,1 +1,22 @@
-"""rooflake"""
+"""Turn AI-accelerator operator profiles into a roofline-priced parquet lake."""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `rooflake --help` and queries start quickly.
+_HOMES = {
+    "RooflakeError": "rooflake.errors",
+    "backfill": "rooflake.ingest.backfill",
+    "open_lake": "rooflake.lake.lake",
+    "remove": "rooflake.ingest.maintain",
+    "reprice": "rooflake.ingest.maintain",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rooflake' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)

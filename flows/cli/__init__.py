@@ -1,1 +1,32 @@
-"""The command line."""
+"""The command line. A command imports its work when it runs, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from rooflake.errors import RooflakeError, UsageError
+from rooflake.flows.cli import backfill, maintain, query
+from rooflake.quoting import printable
+
+app = typer.Typer(
+    help="Turn AI-accelerator operator profiles into a roofline-priced parquet lake.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    backfill.backfill,
+    query.query,
+    maintain.reprice,
+    maintain.remove,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app()
+    except (RooflakeError, OSError) as error:
+        print(f"rooflake: {printable(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -18,25 +18,27 @@ _LONGEST_PREAMBLE_BYTES = 4 << 20
 _TABLE_NAME = re.compile(r"\.(csv|tsv|txt|parquet)(\.gz)?$", re.IGNORECASE)
 _NEVER_A_TABLE = {".json", ".db", ".toml", ".png", ".html", ".bin", ".ncu-rep", ".tracy"}
 _WORKBOOK = {".xlsx", ".xls", ".ods"}
+_NO_TABLE = "not a table"
+_NO_HEADER = "no line is the header of a format that rooflake reads"
+ROUTINE = (_NO_TABLE, _NO_HEADER)
+"""Reasons to skip a file that every profile folder has, and that are only counted."""
 
 
 class NotAProfileError(SourceError):
     """The file is no profile. Among other files it is skipped, which is no failure."""
 
 
-class NoRowsError(NotAProfileError):
-    """The file looks like a profile, but has nothing to land."""
-
-
 def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
     """Open a source. Raises `SourceError` if the file is damaged, or is none."""
     suffix = path.suffix.lower()
     if suffix in _WORKBOOK:
-        raise NoRowsError("a workbook is not read; save the sheet as CSV")
+        raise NotAProfileError("a workbook is not read; save the sheet as CSV")
     if suffix in _NEVER_A_TABLE:
-        raise NotAProfileError("not a table")
+        raise NotAProfileError(_NO_TABLE)
     with path.open("rb") as file:
         start = file.read(64)
+    if not start and not _TABLE_NAME.search(path.name):
+        raise NotAProfileError(_NO_TABLE)
     is_parquet = start.startswith(b"PAR1")
     try:
         if start.startswith(b"version https://git-lfs"):
@@ -47,11 +49,11 @@ def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
             _TABLE_NAME.search(path.name) and not isinstance(error, NotTextError)
         ):
             raise
-        raise NotAProfileError("not a table") from error
+        raise NotAProfileError(_NO_TABLE) from error
     if header and (known := _format_of(Names.of(header.names))):
         return known, Sheet(path, header, encoding, is_parquet)
     unknown = SourceError if _named_like_a_profile(path) else NotAProfileError
-    raise unknown("no line is the header of a format that rooflake reads")
+    raise unknown(_NO_HEADER)
 
 
 def _named_like_a_profile(path: Path) -> bool:
@@ -69,7 +71,7 @@ def _text_header(path: Path, encoding: str | None) -> Header | None:
         with closing(line_blocks(path, encoding, size)) as blocks:
             head = (next(blocks) + next(blocks, b"")).decode()
         if not head.strip("\ufeff \n\t") and (len(head) < size > path.stat().st_size):
-            raise NoRowsError("the file is empty")
+            raise NotAProfileError("the file is empty")
         header = find_header(head, lambda names: _format_of(names) is not None)
         # Only a log has pages of output above its table, and its first line has few commas.
         if header or len(head) < size or "\0" in head or head.partition("\n")[0].count(",") > 3:

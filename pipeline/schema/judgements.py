@@ -1,6 +1,6 @@
 """What rooflake derives from a description. `reprice` rebuilds these columns."""
 
-from rooflake.schema.observations import KEY
+from rooflake.schema.observations import DESCRIPTION, KEY
 from rooflake.schema.table import Column, Table
 
 _AMOUNTS = (
@@ -45,12 +45,16 @@ PRICE = (
     Column("basis_detail", "VARCHAR", "Why the basis is not exact."),
 )
 
+_COLLECTIVE = ("collective", "group_size", "message_bytes", "placement")
+
 PRICES = Table(
     "prices",
     (
         *KEY,
         Column("signature_id", "VARCHAR", "Stable id of op type, tensors and attributes."),
         *WORK.columns,
+        # Repeated because the work stage can tell them from the shapes of a fused op.
+        *(it for it in DESCRIPTION.columns if it.name in _COLLECTIVE),
         Column("device", "VARCHAR", "The device profile's name."),
         Column("profile_version", "VARCHAR", "Digest of the device profile's figures."),
         Column("model_version", "VARCHAR", "Release and digest of the work and price models."),

@@ -96,7 +96,6 @@ TALLY = (
     Column("time_us", "DOUBLE", "Total measured time of the calls."),
     Column("squares_us2", "DOUBLE", "Sum of the calls' squared distances from their mean."),
     Column("min_us", "DOUBLE", "The fastest call."),
-    Column("median_us", "DOUBLE", "The median call."),
     Column("max_us", "DOUBLE", "The slowest call."),
 )
 

@@ -1,7 +1,10 @@
 """How a stored table is declared."""
 
+import datetime
 from dataclasses import dataclass
 from functools import cached_property
+from types import UnionType
+from typing import Union, get_args, get_origin, get_type_hints
 
 import polars as pl
 
@@ -11,6 +14,15 @@ _POLARS_TYPES: dict[str, pl.DataType] = {
     "DATE": pl.Date(),
     "DOUBLE": pl.Float64(),
     "VARCHAR": pl.String(),
+}
+_SQL_TYPES = {
+    int: "BIGINT",
+    bool: "BOOLEAN",
+    datetime.date: "DATE",
+    float: "DOUBLE",
+    str: "VARCHAR",
+    list[int]: "BIGINT[]",
+    list[str]: "VARCHAR[]",
 }
 
 
@@ -34,6 +46,17 @@ class Table:
 
     name: str
     columns: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, name: str, record: type) -> "Table":
+        """The table of a dataclass whose fields are `Annotated` with their meanings."""
+        columns = []
+        for field, hint in get_type_hints(record, include_extras=True).items():
+            kind, meaning = get_args(hint)
+            if get_origin(kind) in (Union, UnionType):
+                kind = get_args(kind)[0]
+            columns.append(Column(field, _SQL_TYPES[kind], meaning))
+        return cls(name, tuple(columns))
 
     @cached_property
     def schema(self) -> pl.Schema:

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rooflake.flows.cli import options
+
+
+def query(
+    sql: Annotated[str, typer.Argument(metavar="SQL", help="A query on the views.")],
+    lake: options.Lake = options.DEFAULT_LAKE,
+    format: options.Format = "table",
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write a .csv or .parquet file instead.")
+    ] = None,
+) -> None:
+    """Run SQL on the views."""
+    from rooflake.answers.query import query_rows, save_query
+    from rooflake.flows.cli.output import note, opened, print_rows
+
+    if to:
+        save_query(sql, to, opened(lake))
+        note(f"Wrote {to}")
+    else:
+        with query_rows(sql, opened(lake)) as (columns, rows):
+            print_rows(columns, rows, format)

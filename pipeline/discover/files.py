@@ -1,0 +1,57 @@
+"""Walk folders for files, and tell whether one has changed."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from rooflake.errors import UsageError
+from rooflake.lake.manifest import MANIFEST
+
+
+@dataclass
+class Found:
+    roots: list[Path]
+    files: list[Path] = field(default_factory=list)
+    unreachable: dict[str, str] = field(default_factory=dict)
+    """What could not be looked at, and why."""
+
+
+def find_files(paths: Iterable[str], lake: Path) -> Found:
+    """Every file under `paths`, once, by its resolved path. Hidden files and lakes are left out."""
+    found = Found([Path(it).expanduser().resolve() for it in paths])
+    for root in found.roots:
+        if not root.exists():
+            raise UsageError(f"{root} does not exist")
+    files = {root for root in found.roots if root.is_file()}
+    waiting = {root for root in found.roots if root.is_dir()}
+    visited = {lake / "data"}
+    while waiting := waiting - visited:
+        visited.add(folder := waiting.pop())
+        try:
+            entries = [it for it in os.scandir(folder) if not it.name.startswith(".")]
+        except OSError as error:
+            found.unreachable[_printable(folder)] = f"cannot list the folder: {error.strerror}"
+            continue
+        if (folder / ".lock").exists() and (folder == lake or (folder / MANIFEST).exists()):
+            entries = [it for it in entries if it.name not in ("data", MANIFEST, "lake.duckdb")]
+        for entry in entries:
+            path = Path(os.path.realpath(entry)) if entry.is_symlink() else folder / entry.name
+            if _printable(path) != str(path):
+                found.unreachable[_printable(path)] = "its name is not UTF-8; rename it"
+            elif entry.is_dir():
+                waiting.add(path)
+            elif entry.is_file():
+                files.add(path)
+    found.files = sorted(files)
+    return found
+
+
+def stamp_of(files: Iterable[Path]) -> str:
+    """Differs whenever any of the files may have changed, without reading them."""
+    stats = map(os.stat, files)
+    return " ".join(f"{it.st_size}:{it.st_mtime_ns}:{it.st_ctime_ns}" for it in stats)
+
+
+def _printable(path: Path) -> str:
+    return os.fsencode(path).decode(errors="backslashreplace")

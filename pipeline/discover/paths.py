@@ -1,0 +1,63 @@
+"""What a path says: where a capture's folder is, and its date, version and workload."""
+
+import datetime
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+_PROFILER_FOLDER = re.compile(
+    r".*_ascend_(pt|ms)|ASCEND_PROFILER_OUTPUT|PROF_.*|mindstudio_profiler_output|device_\d+"
+    r"|(?i:rank[_-]?\d+)"
+)
+_SLICE = re.compile(r"_slice_\d+(_\d{14})?")
+_DATE = re.compile(
+    r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
+)
+_VERSION = re.compile(r"(?<![\d.])v?\d+(\.\d+)+[\w.]*|^v\d+$")
+_EXTENSION = re.compile(r"(?i)\.(csv|tsv|txt|log|parquet)(\.gz)?$")
+_SAYS_NOTHING = re.compile(
+    r"(?i)((night|nightly|day|run|build|capture|drop|kernel_details|op_summary|ops_perf_results"
+    r"|reports?)[-_ ]?\d*)?|\d+|.*_ascend_(pt|ms)|PROF_.*|rank[_-]?\d+"
+)
+
+
+def capture_root(path: Path) -> Path:
+    """The outermost of the profiler's own folders that hold this file, or else the file."""
+    root = path
+    for folder in list(path.parents)[:6]:
+        if _PROFILER_FOLDER.fullmatch(folder.name):
+            root = folder
+        elif root != path and not root.name.startswith(("device_", "ASCEND_", "mindstudio_")):
+            break
+    return root
+
+
+def without_slice(path: Path) -> Path:
+    """The same for each of the files into which a profiler cut one long table."""
+    return path.with_name(_SLICE.sub("", path.name))
+
+
+def date_in(names: Iterable[str]) -> datetime.date | None:
+    """The first date that any of these names holds."""
+    for name in names:
+        for match in _DATE.finditer(name):
+            with suppress(ValueError):
+                return datetime.date(int(match[1]), int(match[3]), int(match[4]))
+    return None
+
+
+def version_in(parts: Sequence[str]) -> str | None:
+    """The nearer of the last two folders that is named like a version, such as `cann8.3`."""
+    names = (_DATE.sub("", _EXTENSION.sub("", part)).strip("-_ ") for part in parts[:-3:-1])
+    return next((name for name in names if _VERSION.search(name)), None)
+
+
+def workload_in(parts: Sequence[str]) -> str | None:
+    """The nearest name that still says something once dates and versions are taken out."""
+    for part in reversed(parts):
+        name = _DATE.sub("", _EXTENSION.sub("", part))
+        name = "" if _VERSION.search(name) else name.strip("-_./ ")
+        if not _SAYS_NOTHING.fullmatch(name):
+            return name
+    return None

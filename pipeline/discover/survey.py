@@ -1,0 +1,42 @@
+"""A first look at one file: its format, and what its first row and sidecars say."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from rooflake.discover.files import stamp_of
+from rooflake.discover.grouping import folder_key
+from rooflake.errors import SourceError
+from rooflake.read.formats import FORMATS
+from rooflake.read.recognise import NotAProfileError, recognise
+from rooflake.schema.ledger import Source
+
+_UNFINISHED = re.compile(r"(\.(tmp|temp|part|partial|crdownload|bak|orig|swp)|~)$", re.IGNORECASE)
+
+
+def inputs_of(source: Source) -> list[Path]:
+    """The file and the sidecars that its rows depend on."""
+    path = Path(source.source)
+    return [path, *(FORMATS[source.format].sidecars(path) if source.format else [])]
+
+
+def survey(path: Path, encoding: str | None, *, must_land: bool) -> Source:
+    """Return a source that has no rows yet. Its status is `landed` if it is worth reading."""
+    source = Source(str(path), folder_key(path), "landed", encoding=encoding)
+    try:
+        source = replace(source, stamp=stamp_of([path]), size_bytes=path.stat().st_size)
+        if _UNFINISHED.search(path.name) and not must_land:
+            raise NotAProfileError("a temporary or backup file")
+        known, sheet = recognise(path, encoding)
+        source = replace(source, format=known.name, kind=known.kind)
+        source = replace(source, stamp=stamp_of(inputs_of(source)))
+        return replace(source, **vars(known.inspect(sheet)))
+    except (SourceError, OSError) as error:
+        return not_landed(source, error, must_land=must_land)
+
+
+def not_landed(source: Source, error: Exception, *, must_land: bool) -> Source:
+    if isinstance(error, OSError):  # Without a stamp, the next run tries again.
+        return replace(source, status="failed", error=f"cannot read it: {error}", stamp=None)
+    skipped = isinstance(error, NotAProfileError) and not must_land
+    return replace(source, status="skipped" if skipped else "failed", error=str(error))

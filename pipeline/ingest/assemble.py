@@ -1,0 +1,57 @@
+"""Turn readers' batches into a segment's `rows` and `descriptions`."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from rooflake.read.batch import Batch, reject
+from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.tensors import tidy
+
+_KEY = ("source_id", "description_id")
+_TIME = pl.col("duration_us")
+
+
+def assemble(batches: Sequence[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Both frames of each batch must have a `source_id`."""
+    read = pl.concat([it.rows for it in batches], how="diagonal_relaxed")
+    counters = read.select(pl.col(r"^(number|text)_\d+$"))
+    rows = ROWS.conform(read).hstack(counters).with_columns(pl.col("counted").fill_null(True))
+    rows = reject(rows, _TIME < 0, pl.format("the duration is negative: {} us", _TIME))
+
+    described = pl.concat([it.descriptions for it in batches], how="diagonal_relaxed")
+    descriptions = tidy(DESCRIPTIONS.conform(described))
+    faults = descriptions[*_KEY, "fault"].drop_nulls("fault")
+    if not faults.is_empty():
+        rows = rows.join(faults, on=_KEY, how="left", maintain_order="left")
+        rows = reject(rows, pl.col("fault").is_not_null(), pl.col("fault")).drop("fault")
+    rows = rows.with_columns(
+        description_id=pl.when(pl.col("reason").is_null()).then("description_id")
+    )
+
+    tally = _tally(rows)
+    descriptions = descriptions.drop(set(tally.columns) - set(_KEY))
+    return rows, DESCRIPTIONS.conform(descriptions.join(tally, on=_KEY, maintain_order="left"))
+
+
+def _tally(rows: pl.DataFrame) -> pl.DataFrame:
+    calls = pl.col("measured_calls")
+    return (
+        rows.lazy()
+        .drop_nulls("description_id")
+        .with_columns(duration_us=pl.when("counted").then(_TIME))
+        .group_by(_KEY)
+        .agg(
+            rows=pl.len(),
+            calls=pl.col("counted").sum(),
+            measured_calls=_TIME.count(),
+            time_us=_TIME.sum(),
+            squares_us2=_TIME.var(ddof=0),
+            min_us=_TIME.min(),
+            max_us=_TIME.max(),
+        )
+        .with_columns(
+            time_us=pl.when(calls > 0).then("time_us"), squares_us2=pl.col("squares_us2") * calls
+        )
+        .collect()
+    )

@@ -1,0 +1,74 @@
+"""The steps of a backfill, in order: plan, stage, commit, summarise."""
+
+import datetime
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from rooflake.ingest.commit import commit
+from rooflake.ingest.plan import plan
+from rooflake.ingest.request import Request
+from rooflake.ingest.stage import Job, Staged, batches, stage
+from rooflake.ingest.summary import Summary, summarise
+from rooflake.lake.lake import Location, lake_root
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+Stager = Callable[[list[Job], str], Iterable[Staged]]
+"""Stages the jobs for a lake, and yields each batch's result as it comes."""
+
+_LEAST_SECONDS_BETWEEN_COMMITS = 2.0
+
+
+def backfill(paths: Paths, lake: Location = None, **options: Any) -> Summary:
+    """Land files or folder trees in a lake. `options` are the other fields of `Request`."""
+    return run(request_for(paths, lake, **options))
+
+
+def request_for(
+    paths: Paths, lake: Location = None, profiles: Paths = (), **options: Any
+) -> Request:
+    """A request that means the same in any working directory."""
+    for name in ("date", "since", "until"):
+        if isinstance(options.get(name), str):
+            options[name] = datetime.date.fromisoformat(options[name])
+    if options.get("budget") is not None:
+        options["budget"] = str(options["budget"])
+    return Request(_absolute(paths), str(lake_root(lake)), profiles=_absolute(profiles), **options)
+
+
+def _absolute(paths: Paths) -> list[str]:
+    many = [paths] if isinstance(paths, str | os.PathLike) else paths
+    return [str(Path(it).expanduser().absolute()) for it in many]
+
+
+def stage_here(jobs: list[Job], lake: str) -> Iterator[Staged]:
+    return (stage(batch, lake) for batch in batches(jobs))
+
+
+def run(request: Request, stager: Stager = stage_here) -> Summary:
+    """Commit as results arrive, so that a run which is stopped resumes where it was."""
+    planned = plan(request)
+    if request.dry_run:
+        return summarise(request.lake, planned, [it.source for it in planned.jobs], dry_run=True)
+    lake, edits = Path(request.lake), planned.edits
+    read, repriced = [], 0
+    due = time.monotonic() + _LEAST_SECONDS_BETWEEN_COMMITS
+    for staged in stager(planned.jobs, request.lake):
+        read += staged.sources
+        planned.unsettled += staged.unsettled
+        edits.sources += staged.sources
+        edits.segments += staged.segments
+        edits.repeats |= staged.repeats
+        more_to_come = len(read) < len(planned.jobs)
+        if more_to_come and (began := time.monotonic()) >= due:
+            repriced += commit(lake, edits)
+            # Spend at most a tenth of the run on commits, however large the lake is.
+            due = time.monotonic() + max(
+                _LEAST_SECONDS_BETWEEN_COMMITS, 9 * (time.monotonic() - began)
+            )
+    repriced += commit(lake, edits)
+    summary = summarise(request.lake, planned, read)
+    summary.repriced = repriced
+    return summary

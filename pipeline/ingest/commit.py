@@ -1,0 +1,113 @@
+"""Apply edits to a lake, and leave it with no dead rows and no stale price."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
+from rooflake.discover.grouping import short_names
+from rooflake.ingest.pricing import Pricing
+from rooflake.lake.change import Change, transaction
+from rooflake.lake.manifest import Segment
+from rooflake.lake.segments import reprice_segment, tidy_segments
+from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
+from rooflake.schema.ledger import Collection, Source
+
+
+@dataclass
+class Edits:
+    sources: list[Source] = field(default_factory=list)
+    segments: list[Segment] = field(default_factory=list)
+    collections: dict[str, Collection] = field(default_factory=dict)
+    """New or relabelled. Each waits here until it has a source in the lake."""
+    forgotten: list[str] = field(default_factory=list)
+    repeats: dict[str, str] = field(default_factory=dict)
+    profile_folders: list[str] = field(default_factory=list)
+
+
+def with_failure(old: Source | None, failed: Source) -> Source:
+    """A source whose new version cannot be read keeps the rows of its last good one."""
+    if old is None or old.source_id is None:
+        return failed
+    return replace(
+        old, status="failed", error=failed.error, stamp=failed.stamp, attempt=failed.attempt
+    )
+
+
+def commit(lake: Path, edits: Edits) -> int:
+    """Publish `edits` and empty them. Returns the number of sources that had to be repriced."""
+    with transaction(lake) as change:
+        _apply(change, edits)
+        repriced = settle(change, edits.profile_folders)
+    edits.sources, edits.segments, edits.forgotten, edits.repeats = [], [], [], {}
+    edits.collections = {
+        key: it for key, it in edits.collections.items() if key not in change.collections
+    }
+    return repriced
+
+
+def _apply(change: Change, edits: Edits) -> None:
+    """Another writer may have committed since the plan was made, so trust only `change`."""
+    sources = change.sources
+    present = {int(key) for it in (*change.manifest.segments, *edits.segments) for key in it.terms}
+    for path in edits.forgotten:
+        sources.pop(path, None)
+    for source in edits.sources:
+        if source.status == "failed":
+            source = with_failure(sources.get(source.source), source)
+        if source.source_id is None or source.source_id in present:
+            sources[source.source] = source
+    for path, original in edits.repeats.items():
+        if (old := sources.get(path)) and old.source_id:
+            why = f"it repeats the run in {original}"
+            sources[path] = Source(path, old.collection_key, "skipped", why, old.format, old.kind)
+    change.manifest.segments += edits.segments
+
+    used = {it.collection_key for it in sources.values() if it.status != "skipped" or it.format}
+    kept = {key: it for key, it in change.collections.items() if key in used}
+    names = {it.collection for it in kept.values()}
+    for key in sorted(used & edits.collections.keys()):
+        collection = edits.collections[key]
+        name = kept[key].collection if key in kept else collection.collection
+        if key not in kept and name in names:
+            name = short_names([key], used, names)[key]
+        kept[key] = replace(collection, collection=name)
+        names.add(name)
+    change.collections = kept
+
+
+def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
+    """Bring segments and device tables in line with the ledger, the profiles and the models."""
+    manifest, store = change.manifest, change.store
+    pricing = Pricing.load(manifest, profile_folders)
+    terms = {
+        str(it.source_id): pricing.terms(change.collections[it.collection_key])
+        for it in change.sources.values()
+        if it.source_id is not None
+    }
+    was = (manifest.pricing_version, _groups(manifest.segments))
+    manifest.segments = tidy_segments(store, manifest.segments, terms)
+    repriced: set[str] = set()
+    for at, segment in enumerate(manifest.segments):
+        if stale := {key for key, digest in segment.terms.items() if terms[key].digest != digest}:
+            own = {int(key): terms[key] for key in segment.terms}
+            manifest.segments[at] = reprice_segment(store, segment, own)
+            repriced |= stale
+    pricing.remember_in(manifest)
+    groups = _groups(manifest.segments)
+    if was != (manifest.pricing_version, groups):
+        profiles = list(pricing.catalog)
+        change.put(DEVICES, device_rows(profiles))
+        change.put(PEAKS, peak_rows(profiles))
+        change.put(COLLECTIVE_COSTS, collective_cost_rows(profiles, sorted(groups, key=str)))
+    return len(repriced)
+
+
+def _groups(segments: Iterable[Segment]) -> set[tuple[str, int, str | None]]:
+    """Each group as it was placed, and as another device would place it."""
+    return {
+        (collective, size, it)
+        for segment in segments
+        for collective, size, placement in segment.groups
+        for it in (placement, None)
+    }

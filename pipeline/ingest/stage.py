@@ -1,0 +1,198 @@
+"""Read a batch of sources into segments that no manifest lists yet. Any worker can do this."""
+
+import errno
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import polars as pl
+
+from rooflake.discover.files import stamp_of
+from rooflake.discover.survey import inputs_of, not_landed
+from rooflake.errors import SourceError
+from rooflake.ingest.assemble import assemble
+from rooflake.ingest.pricing import check_device
+from rooflake.ingest.timeline import timelines
+from rooflake.lake.manifest import Segment
+from rooflake.lake.segments import MOST_ROWS, write_segment
+from rooflake.lake.store import Store
+from rooflake.price.terms import Terms
+from rooflake.read.batch import Batch
+from rooflake.read.formats import FORMATS
+from rooflake.read.recognise import NotAProfileError, recognise
+from rooflake.release import files_digest
+from rooflake.schema.ledger import Source
+from rooflake.schema.observations import ROWS
+
+_BATCH_BYTES = 32 << 20
+_BATCH_FILES = 200
+_MOST_CELLS = MOST_ROWS * 50
+_PASSING_FAULTS = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
+_RETRY_AFTER_SECONDS = (0.2, 2.0)
+
+
+@dataclass(frozen=True)
+class Job:
+    source: Source
+    terms: Terms
+    replaces: list[str]
+    """Sources that hold the same run, and leave the lake when this one lands."""
+    must_land: bool
+
+
+@dataclass
+class Staged:
+    segments: list[Segment] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    repeats: dict[str, str] = field(default_factory=dict)
+    unsettled: list[str] = field(default_factory=list)
+    """Files that changed while they were being read."""
+
+
+def batches(jobs: Iterable[Job], most_files: int = _BATCH_FILES) -> list[list[Job]]:
+    """Group small sources of one format. A large source is a batch by itself."""
+    result: list[list[Job]] = []
+    open_batches: dict[str | None, tuple[list[Job], int]] = {}
+    for job in jobs:
+        batch, size = open_batches.get(job.source.format, ([], 0))
+        added = job.source.size_bytes or 0
+        if not batch or len(batch) == most_files or size + added > _BATCH_BYTES:
+            batch, size = [], 0
+            result.append(batch)
+        batch.append(job)
+        open_batches[job.source.format] = batch, size + added
+    return result
+
+
+def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _: None) -> Staged:
+    store, staged = Store(Path(lake)), Staged()
+    with store.undone_on_failure(), ThreadPoolExecutor(1) as background:
+        writer = _Writer(store, jobs[0].source.format or "", background, on_rows)
+        for job in jobs:
+            source = _read_with_retries(job, writer)
+            if source is None:
+                staged.unsettled.append(job.source.source)
+                continue
+            staged.sources.append(source)
+            if source.status == "landed":
+                staged.repeats |= dict.fromkeys(job.replaces, source.source)
+        staged.segments = writer.finish()
+        if staged.segments:
+            facts = timelines(store.scan(*(it.files[ROWS.name] for it in staged.segments)))
+            staged.sources = [
+                replace(it, **facts.get(it.source_id or 0, {})) for it in staged.sources
+            ]
+    return staged
+
+
+def _read_with_retries(job: Job, writer: "_Writer") -> Source | None:
+    """Rows of an attempt that fails have an id that never goes live, so the commit drops them."""
+    waits = iter(_RETRY_AFTER_SECONDS)
+    while True:
+        reading = _Reading(job)
+        for batch in reading.batches():
+            writer.add(batch, reading.source_id, job.terms)
+        error = reading.error
+        if (
+            isinstance(error, OSError)
+            and error.errno in _PASSING_FAULTS
+            and (wait := next(waits, None))
+        ):
+            time.sleep(wait)
+            continue
+        if reading.has_changed():
+            return None
+        return not_landed(job.source, error, must_land=job.must_land) if error else reading.source
+
+
+class _Reading:
+    """One attempt at a source. It keeps faults of the file apart from faults of the lake."""
+
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.source_id = secrets.randbits(62) + 1
+        self.source = job.source
+        self.error: Exception | None = None
+
+    def batches(self) -> Iterator[Batch]:
+        source, known = self.source, FORMATS[self.source.format or ""]
+        rows = 0
+        try:
+            sheet = recognise(Path(source.source), source.encoding)[1]
+            for batch in known.read(sheet):
+                source = replace(source, architecture=source.architecture or batch.architecture)
+                check_device(source, self.job.terms.profile)
+                rows += batch.rows.height
+                yield batch
+            if not rows:
+                raise NotAProfileError("the file has a header and no rows")
+            self.source = replace(
+                source,
+                source_id=self.source_id,
+                digest=files_digest(inputs_of(source)),
+                attempt=None,
+                rows_read=rows,
+                chips_share_calls=known.chips_share_calls,
+                number_names=sheet.number_names,
+                text_names=sheet.text_names,
+            )
+        except (SourceError, OSError, pl.exceptions.PolarsError) as error:
+            self.error = error
+
+    def has_changed(self) -> bool:
+        try:
+            return stamp_of(inputs_of(self.source)) != self.source.stamp
+        except OSError:
+            return self.error is None
+
+
+class _Writer:
+    """Collects batches into segments, and writes one while the next is being read."""
+
+    def __init__(
+        self,
+        store: Store,
+        name: str,
+        background: ThreadPoolExecutor,
+        on_rows: Callable[[int], None],
+    ) -> None:
+        self._store, self._name, self._background, self._on_rows = store, name, background, on_rows
+        self._writes: list[Future[Segment]] = []
+        self._start_segment()
+
+    def _start_segment(self) -> None:
+        self._batches: list[Batch] = []
+        self._terms: dict[int, Terms] = {}
+        self._rows = self._width = 0
+
+    def add(self, batch: Batch, source_id: int, terms: Terms) -> None:
+        frames = (
+            it.hstack([pl.Series("source_id", [source_id]).new_from_index(0, it.height)])
+            for it in (batch.rows, batch.descriptions)
+        )
+        self._batches.append(Batch(*frames))  # type: ignore[arg-type]
+        self._terms[source_id] = terms
+        self._rows += batch.rows.height
+        self._width = max(self._width, batch.rows.width)
+        self._on_rows(batch.rows.height)
+        if self._rows + batch.rows.height > MOST_ROWS or self._rows * self._width > _MOST_CELLS:
+            self._flush()
+
+    def finish(self) -> list[Segment]:
+        self._flush()
+        return [it.result() for it in self._writes]
+
+    def _flush(self) -> None:
+        if self._writes:
+            self._writes[-1].result()
+        if self._batches:
+            self._writes.append(self._background.submit(self._write, self._batches, self._terms))
+            self._start_segment()
+
+    def _write(self, batches: list[Batch], terms: dict[int, Terms]) -> Segment:
+        rows, descriptions = assemble(batches)
+        batches.clear()
+        return write_segment(self._store, self._name, rows, descriptions, terms)

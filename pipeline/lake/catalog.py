@@ -1,0 +1,83 @@
+"""Build the DuckDB catalog: the files in `sql/`, over one `stored` view for each table."""
+
+import glob
+import re
+from graphlib import TopologicalSorter
+from pathlib import Path
+
+import duckdb
+
+from rooflake import sql
+from rooflake.lake.manifest import Manifest
+from rooflake.schema.observations import ROWS
+from rooflake.schema.stored import STORED
+from rooflake.schema.table import Table
+
+
+def _literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
+def define_stored(
+    connection: duckdb.DuckDBPyConnection, manifest: Manifest, folder: Path, widths: dict[str, int]
+) -> None:
+    """Point `stored.*` at the manifest's files. `widths` is the most counters of each type."""
+    definitions = ["CREATE SCHEMA IF NOT EXISTS stored"]
+    for table in STORED:
+        paths = [glob.escape(str(folder / name)) for name in manifest.files_of(table.name)]
+        definitions.append(_stored_view(table, paths, widths if table is ROWS else {}))
+    connection.execute(";".join(definitions))
+
+
+def _stored_view(table: Table, paths: list[str], widths: dict[str, int]) -> str:
+    types = {column.name: column.type for column in table.columns}
+    selected = [f'"{name}"' for name in types]
+    for prefix, width in widths.items():
+        names = [f"{prefix}_{index}" for index in range(max(width, 1))]
+        types |= dict.fromkeys(names, "DOUBLE" if prefix == "number" else "VARCHAR")
+        selected.append(f"[{', '.join(names)}] AS {prefix}s")
+    if paths:
+        # With a schema, columns are matched by name, and those that a file lacks are NULL.
+        schema = ", ".join(
+            f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}"
+            for name, kind in types.items()
+        )
+        files = ", ".join(map(_literal, paths))
+        rows = f"read_parquet([{files}], schema = MAP {{{schema}}}, hive_partitioning = false)"
+    else:
+        nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in types.items())
+        rows = f"(SELECT {nulls} WHERE false)"
+    return (
+        f'CREATE OR REPLACE VIEW stored."{table.name}" AS SELECT {", ".join(selected)} FROM {rows}'
+    )
+
+
+def define_views(connection: duckdb.DuckDBPyConnection) -> None:
+    """Create the macros and views, each after those that it reads, with their comments."""
+    views = {f"staging.{name}": text for name, text in sql.statements("staging").items()}
+    views |= sql.statements("views")
+    reads = {
+        name: set(re.findall(r"(?:FROM|JOIN) ([\w.]+)", text)) & views.keys() - {name}
+        for name, text in views.items()
+    }
+    connection.execute(";\n".join(["CREATE SCHEMA staging", *sql.statements("macros").values()]))
+    for name in TopologicalSorter(reads).static_order():
+        connection.execute(f"CREATE VIEW {name} AS\n{views[name]}")
+    connection.execute(";".join(_comments(connection)))
+
+
+def _comments(connection: duckdb.DuckDBPyConnection) -> list[str]:
+    """A view's file opens with its grain, then `-- column: meaning` for what is new in it."""
+    grains, own = {}, {}
+    for name, text in sql.statements("views").items():
+        preamble = re.sub(r"\n--  +", " ", re.split(r"\n(?!--)", text, maxsplit=1)[0])
+        grains[name] = preamble.partition("\n")[0].removeprefix("-- ")
+        own[name] = dict(re.findall(r"(?m)^-- (\w+): (.*)", preamble))
+    shared = {column: meaning for meanings in own.values() for column, meaning in meanings.items()}
+    shared |= {it.name: it.meaning for table in reversed(STORED) for it in table.columns}
+    shared |= own["collections"] | own["ops"]
+    comments = [f"COMMENT ON VIEW {name} IS {_literal(grain)}" for name, grain in grains.items()]
+    for view, column in connection.execute(sql.query("view_columns")).fetchall():
+        if meaning := own[view].get(column) or shared.get(column):
+            comments.append(f'COMMENT ON COLUMN {view}."{column}" IS {_literal(meaning)}')
+    return comments

@@ -1,0 +1,78 @@
+"""`manifest.json`: the list of files that make up the lake. Replacing it is the commit."""
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from rooflake.errors import LakeError
+
+FORMAT_VERSION = 1
+MANIFEST = "manifest.json"
+CATALOG = "lake.duckdb"
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A bounded number of rows of one input format, with their descriptions and prices."""
+
+    format: str
+    rows: int
+    files: dict[str, str]
+    """The file that holds each table's part."""
+    terms: dict[str, str]
+    """For each source id in it, a digest of the model, profile and budget that priced it."""
+    groups: list[list[Any]]
+    """Each distinct collective, group size and placement in it."""
+
+
+@dataclass
+class Manifest:
+    rooflake_format: int = FORMAT_VERSION
+    root: str = ""
+    """Where the lake was when its catalog, which holds absolute paths, was written."""
+    catalog: str = ""
+    code_version: str = ""
+    pricing_version: str = ""
+    tables: dict[str, str] = field(default_factory=dict)
+    segments: list[Segment] = field(default_factory=list)
+    profile_folders: list[str] = field(default_factory=list)
+    profiles: list[dict[str, Any]] = field(default_factory=list)
+    """The user's device profiles, which stay known when their files are gone."""
+    warp_roles: list[dict[str, Any]] = field(default_factory=list)
+    retired: dict[str, float] = field(default_factory=dict)
+    """When each superseded file left the lake."""
+
+    def files_of(self, table: str) -> list[str]:
+        parts = (self.tables, *(segment.files for segment in self.segments))
+        return [files[table] for files in parts if table in files]
+
+    def files(self) -> set[str]:
+        parts = (self.tables, *(segment.files for segment in self.segments))
+        return {name for files in parts for name in files.values()} | ({self.catalog} - {""})
+
+    def to_json(self) -> str:
+        return json.dumps(self, default=vars)
+
+
+def read_manifest(root: Path) -> Manifest | None:
+    """Return None if there is no lake here yet."""
+    path = root / MANIFEST
+    try:
+        content = json.loads(path.read_bytes())
+        if content["rooflake_format"] > FORMAT_VERSION:
+            raise LakeError(
+                f"{root} has lake format {content['rooflake_format']}, which is newer than this "
+                f"rooflake reads ({FORMAT_VERSION}); upgrade rooflake"
+            )
+        return Manifest(**content | {"segments": [Segment(**it) for it in content["segments"]]})
+    except FileNotFoundError:
+        if (root / CATALOG).exists() and not path.exists():
+            raise LakeError(
+                f"{root} has a {CATALOG} but no {MANIFEST}; restore that, or choose another --lake"
+            ) from None
+        return None
+    except (ValueError, KeyError, TypeError) as error:
+        raise LakeError(
+            f"{path} is not a rooflake manifest ({error!r}); restore it, or choose another --lake"
+        ) from error

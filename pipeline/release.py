@@ -1,0 +1,56 @@
+"""Digests of rooflake's own files, so that no change to a model or a view goes unnoticed."""
+
+import os
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+import xxhash
+
+import rooflake
+import rooflake.sql
+
+_PACKAGE = Path(rooflake.__file__).parent
+_SQL = Path(rooflake.sql.__file__).parent
+_MODEL_FOLDERS = ("tensors", "hbm", "work", "devices", "price", "launch")
+
+
+def digest_of(*parts: object) -> str:
+    return xxhash.xxh3_64_hexdigest(repr(parts).encode())
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    digest = xxhash.xxh3_128()
+    for path in files:
+        with path.open("rb") as file:
+            while chunk := file.read(1 << 20):
+                digest.update(chunk)
+    return digest.hexdigest()
+
+
+@cache
+def _folder_digest(folder: Path) -> str:
+    files = [
+        Path(parent, name)
+        for parent, _, names in os.walk(folder)
+        for name in names
+        if name.endswith((".py", ".sql", ".toml"))
+    ]
+    return files_digest(sorted(files))
+
+
+def code_version() -> str:
+    """Changes with any of rooflake's stages and views."""
+    return digest_of(_folder_digest(_PACKAGE), _folder_digest(_SQL))
+
+
+def model_version() -> str:
+    """Changes with anything built in that decides work or price."""
+    folders = [*(_PACKAGE / name for name in _MODEL_FOLDERS), _SQL / "macros"]
+    return f"{rooflake.__version__}+{digest_of(*map(_folder_digest, folders))[:8]}"
+
+
+def pricing_version(profile_folders: Iterable[str]) -> str:
+    """Changes with the models, and with the files in the user's profile folders."""
+    files = [file for folder in profile_folders for file in sorted(Path(folder).glob("*.toml"))]
+    return digest_of(model_version(), files_digest(files))

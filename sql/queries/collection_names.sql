@@ -1,0 +1,1 @@
+SELECT collection_key, collection FROM stored.collections
