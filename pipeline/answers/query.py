@@ -30,12 +30,12 @@ def query_rows(
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
     """Give the column names, and the rows as they are computed."""
     with _connected(lake) as connection:
-        relation = connection.sql(query)
-        if relation is None:
-            yield [], iter(())
-            return
-        relation = relation.select(duckdb.StarExpression())  # Numbers any repeated column name.
-        yield relation.columns, chain.from_iterable(iter(lambda: relation.fetchmany(10_000), []))
+        result = connection.execute(query)
+        columns: list[str] = []
+        for name, *_ in result.description or ():
+            # JSON would keep only one of two columns of the same name.
+            columns.append(f"{name}_{len(columns)}" if name in columns else name)
+        yield columns, chain.from_iterable(iter(lambda: result.fetchmany(10_000), []))
 
 
 def save_query(query: str, to: str | Path, lake: Location = None) -> None:
@@ -51,7 +51,6 @@ def save_query(query: str, to: str | Path, lake: Location = None) -> None:
         if path.suffix.lower() == ".parquet":
             relation.write_parquet(str(path), compression="zstd")
             return
-        relation = relation.select(duckdb.StarExpression())
         columns = zip(relation.columns, relation.types, strict=True)
         relation.select(*(_as_cell(name, kind.id) for name, kind in columns)).write_csv(str(path))
 
