@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from typing import NamedTuple
 
-from rooflake.work.families import FAMILIES, elementwise, unknown
+from rooflake.work.families import MODELS, elementwise, unknown
 from rooflake.work.model import Model
 
 # How a kernel was built, which changes neither its operands nor its work.
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
 def catalogue() -> dict[str, Entry]:
     """Every op type that a family lists."""
     entries: dict[str, Entry] = {}
-    for model in (model for family in FAMILIES for model in family):
+    for model in MODELS:
         table = {0.0: model.ops} if isinstance(model.ops, str) else model.ops
         for flops, names in table.items():
             for name in names.split():

@@ -43,6 +43,11 @@ class Product:
         return Product(*(where(fits, it) for it in (self.batch, self.m, self.n, self.k)))
 
 
+def is_packed(tensor: Tensor) -> pl.Series:
+    """Quantised ops take no real int32 matrices: those hold int4 values."""
+    return tensor.dtype == "int32"
+
+
 def matrix(tensor: Tensor, packed: pl.Series | None = None) -> Matrix:
     """The last two dimensions, or the matrix that FRACTAL_NZ tiles hold. A vector is one row.
 

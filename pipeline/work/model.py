@@ -61,7 +61,7 @@ class Caveat:
 
     basis: Basis
     reason: pl.Series | str
-    applies: pl.Series | bool = True
+    applies: pl.Series | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,13 +101,6 @@ _VECTOR_DTYPES = {
     **dict.fromkeys(("bfloat8_b", "bfloat4_b"), "bfloat16"),
     "complex128": "float64",
 }
-
-
-def is_integer(dtype: pl.Series) -> pl.Series:
-    return dtype.is_in(_INTEGERS)
-
-
-_INTEGERS = ["bool", *(f"{u}int{bits}" for u in ("", "u") for bits in (1, 2, 4, 8, 16, 32, 64))]
 
 
 def vector_dtype(dtype: pl.Series) -> pl.Series:

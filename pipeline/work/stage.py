@@ -9,13 +9,13 @@ from rooflake.schema.judgements import WORK
 from rooflake.tensors.columns import Value, first, where
 from rooflake.tensors.operands import Operands, parse_operands
 from rooflake.tensors.text import SIDES
+from rooflake.work.basis import SIZES, judge, weakest
 from rooflake.work.catalogue import Entry, look_up
 from rooflake.work.families import collective
-from rooflake.work.model import BASES, Caveat, Model, Ops, Work
+from rooflake.work.model import Model, Ops, Work
 from rooflake.work.signature import signature
 
 _AMOUNTS = ("hbm_bytes", "traffic_bytes", "matrix_flops", "vector_flops")
-_SIZES = ("batch", "m", "n", "k")
 _COLLECTIVE = {"collective": pl.String(), "group_size": pl.Int64(), "message_bytes": pl.Int64()}
 _ANSWERS = {it.name: (WORK.schema | _COLLECTIVE).get(it.name) for it in fields(Work)}
 # These take no scalar operands, so an empty slot is an absent tensor whatever its dtype says.
@@ -39,9 +39,9 @@ def work(descriptions: pl.DataFrame) -> pl.DataFrame:
                 where(differs, logical[it].gather(at), ran[it]).alias(f"logical_{it}")
                 for it in _AMOUNTS
             ),
-            *(first(logical[it].gather(at), ran[it]).alias(it) for it in _SIZES),
+            *(first(logical[it].gather(at), ran[it]).alias(it) for it in SIZES),
         )
-    return descriptions.with_columns(*ran)
+    return descriptions.with_columns(*ran.select(*WORK.schema, *_COLLECTIVE, "signature"))
 
 
 def _as_logical(descriptions: pl.DataFrame) -> pl.DataFrame:
@@ -74,7 +74,7 @@ def _measure(descriptions: pl.DataFrame) -> pl.DataFrame:
         has_outputs=(outputs.count > 0) & (output_slots.identity != ""),
         unknown_dtypes=_unknown_dtypes(inputs, outputs),
     )
-    return _judge(answered, descriptions)
+    return judge(answered, descriptions)
 
 
 def _choose_models(descriptions: pl.DataFrame) -> tuple[list[Model], pl.DataFrame]:
@@ -100,7 +100,7 @@ def _entry(op: str, communicates: bool) -> Entry:
 
 def _answer(model: Model, ops: Ops) -> pl.DataFrame:
     answer = model.formula(ops)
-    basis, detail = _weakest(answer.caveats)
+    basis, detail = weakest(answer.caveats)
     return ops.rows.select(
         "row",
         *(
@@ -122,19 +122,6 @@ def _column(value: Value, dtype: pl.DataType) -> pl.Expr:
     return pl.lit(value).cast(dtype, strict=False)
 
 
-def _weakest(caveats: "list[Caveat] | tuple[Caveat, ...]") -> tuple[pl.Expr, pl.Expr]:
-    """The weakest basis, as its place in BASES, and every reason."""
-    raised = [
-        it for it in caveats if it.applies is True or (it.applies is not False and it.applies.any())
-    ]
-    places = [pl.when(it.applies).then(BASES.index(it.basis)) for it in raised]
-    reasons = [pl.when(it.applies).then(pl.lit(it.reason)) for it in raised]
-    if not raised:
-        return pl.lit(0, pl.UInt8), pl.lit(None, pl.String)
-    joined = pl.concat_str(reasons, separator="; ", ignore_nulls=True)
-    return pl.max_horizontal(0, *places).cast(pl.UInt8), joined.replace("", None)
-
-
 def _unknown_dtypes(inputs: Operands, outputs: Operands) -> pl.Series:
     """Each row's unknown dtype names; an empty text if the only trouble is a missing one."""
     name = pl.col("name")
@@ -142,73 +129,3 @@ def _unknown_dtypes(inputs: Operands, outputs: Operands) -> pl.Series:
     found = found.group_by("row").agg(name.filter(name != "").unique().sort().str.join(";"))
     rows = pl.int_range(len(inputs.count), dtype=pl.UInt32, eager=True)
     return rows.replace_strict(found["row"], found["name"], default=None, return_dtype=pl.String)
-
-
-def _judge(answered: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
-    """Apply the rules that hold for every family: no tensors, too large, assumed sizes."""
-    has_inputs, has_outputs = answered["has_inputs"], answered["has_outputs"]
-    has_tensors = has_inputs | has_outputs
-    too_large = answered["hbm_bytes"].is_null()
-    modelled = has_tensors & ~too_large
-    is_collective = answered["op_class"] == "collective"
-    counted, assumption = descriptions["counted_traffic_bytes"], descriptions["assumption"]
-    unknown = answered["unknown_dtypes"]
-    links = {it: first(descriptions[it], answered[it]) for it in _COLLECTIVE}
-    unsized = links["group_size"].is_null() | links["message_bytes"].is_null()
-    communicates = descriptions["collective"].is_not_null()
-    bare = ~has_tensors & ~is_collective
-    amounts = {
-        "hbm_bytes": where(has_tensors, answered["hbm_bytes"]),
-        "traffic_bytes": first(counted, where(modelled, answered["traffic_bytes"])),
-        **{
-            it: where((modelled & answered[it].is_finite()) | is_collective, answered[it])
-            for it in ("matrix_flops", "vector_flops")
-        },
-    }
-    lost = amounts["matrix_flops"].is_null() | amounts["traffic_bytes"].is_null()
-    caveats = [
-        *(
-            Caveat(basis, answered["detail"], modelled & (answered["basis"] == place))
-            for place, basis in enumerate(BASES)
-            if place
-        ),
-        Caveat("unknown", "the tensors are too large to count in 64 bits", too_large),
-        Caveat("unknown", "the row has no shapes", bare & counted.is_null()),
-        Caveat("lower_bound", "counted traffic only: no shapes", bare & counted.is_not_null()),
-        Caveat(
-            "unknown",
-            "the shapes do not fit the op",
-            modelled & lost & (answered["op_class"] != "unknown"),
-        ),
-        Caveat(
-            "unknown",
-            "the collective's group or message size is not recorded",
-            (communicates & unsized) | (is_collective & ~communicates & ~has_tensors),
-        ),
-        Caveat("lower_bound", "the inputs are not recorded", has_outputs & ~has_inputs),
-        Caveat(
-            "lower_bound",
-            "the outputs are not recorded",
-            has_inputs & ~has_outputs & ~answered["in_place"] & ~communicates,
-        ),
-        Caveat("assumed", "a missing dtype counts as 2 bytes", unknown == ""),
-        Caveat("assumed", "unknown dtype " + unknown + " counts as 2 bytes", unknown != ""),
-        Caveat("assumed", assumption, assumption.is_not_null()),
-    ]
-    basis, detail = _weakest(caveats)
-    return answered.select(
-        "op_class",
-        "input_types",
-        "output_types",
-        "signature",
-        *(
-            where(modelled, answered[it]).alias(it)
-            for it in (*_SIZES, "compute_dtype", "vector_dtype")
-        ),
-        **amounts,
-        **links,
-        unknown_dtypes=unknown.replace("", None),
-        too_large=too_large,
-        work_basis=pl.lit(pl.Series(BASES)).gather(basis),
-        work_detail=detail,
-    )

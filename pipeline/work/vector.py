@@ -3,13 +3,13 @@
 import polars as pl
 
 from rooflake.tensors.columns import most, where
-from rooflake.work.model import Caveat, Ops, Work, is_integer, vector_dtype
+from rooflake.work.model import Caveat, Ops, Work, vector_dtype
 
 
 def vector_work(ops: Ops, elements: pl.Series, traffic_bytes: pl.Series, *caveats: Caveat) -> Work:
     """Work in the first operand's dtype. Integer and boolean ops have no FLOPs."""
     dtype = where(ops.inputs.count > 0, ops.inputs[0].dtype, ops.outputs[0].dtype)
-    is_float = ~is_integer(dtype)
+    is_float = dtype.str.contains("float|complex|fp4")
     return Work(
         traffic_bytes=traffic_bytes,
         vector_flops=where(is_float, elements * ops.flops_per_element, 0.0),

@@ -45,7 +45,7 @@ MODELS = (
                 Invert IsClose IsFinite IsInf IsNan IsNegInf IsPosInf LeftShift Less LessEqual Lgamma Log
                 Log1p LogicalAnd LogicalNot LogicalOr LogicalXor MaskedFill MaskedScale Maximum Minimum
                 Mod Mul MulNoNan Muls NanToNum Neg NotEqual Pow Power Pows RealDiv Reciprocal Relu ReluGrad
-                RightShift Rint Round Rsqrt Select Sign Sin Sinh Sqrt Square Sub Subs Tan Tanh Threshold
+                RightShift Rint Round Rsqrt Select Sign Sin Sinh Sqrt Square Sub Subs Tan Tanh Threshold Heaviside Shrink
                 ThresholdGrad Trunc TruncateDiv TruncateMod Where
                 Binary BinaryNg EltwiseBinaryBroadcast Bcast Ternary Typecast Unary UnaryNg
             """,
@@ -54,18 +54,19 @@ MODELS = (
                 Dequantize DequantBias DropOut DropOutDoMask Dropout Elu EluGrad Celu FakeQuantAffineCachemask
                 FusedMulAdd GroupQuant HardShrink HardShrinkGrad HardSigmoid HardSigmoidGrad HardtanhGrad
                 LeakyRelu LeakyReluGrad Lerp LogAddExp MulAdd PRelu PReluGrad Quantize Relu6 Relu6Grad
-                RsqrtGrad Selu SeluGrad SoftShrink SoftShrinkGrad SqrtGrad SquaredDifference Xlogy
+                RsqrtGrad Selu SeluGrad Softshrink Softsign SoftsignGrad SquaredRelu Modulate ModulateGrad PReluGradUpdate
+ MseLossGrad L1LossGrad SmoothL1LossGrad KlDivLossGrad BinaryCrossEntropyGrad SigmoidCrossEntropyWithLogitsGrad SoftShrink SoftShrinkGrad SqrtGrad SquaredDifference Xlogy
                 muls_add_kernel
             """,
             3: """
                 ClippedSwiglu DequantSwigluQuant DynamicBlockQuant DynamicMxQuant DynamicQuant FatreluMul
-                GeGlu GeluMul Glu HardSwish HardSwishGrad InterleaveRope LogSigmoid LogSigmoidGrad Logit
+                GeGlu GeluMul GLU SwigluMxQuant AntiMxQuant GroupedDynamicBlockQuant GroupedDynamicMxQuant LogitGrad SoftplusV2Grad HardSwish HardSwishGrad InterleaveRope LogSigmoid LogSigmoidGrad Logit
                 RotaryMul RotaryMulGrad RotaryPositionEmbedding RotaryPositionEmbeddingGrad Sigmoid
                 SigmoidGrad Softplus SoftplusGrad SwiGlu SwiGluQuant TanhGrad AtbRopeKernel RopeKernel
                 RotaryEmbedding RotaryEmbeddingLlama RotaryEmbeddingLlamaFusedQK
             """,
             4: "FastGelu Gelu GeluQuant Mish Silu Swish",
-            6: "FastGeluGrad GeGluGrad GeluGrad GluGrad MishGrad SiluGrad SwiGluGrad SwishGrad",
+            6: "FastGeluGrad GeGluGrad GeluGrad GLUGrad ClippedSwigluGrad MishGrad SiluGrad SwiGluGrad SwishGrad",
         },
     ),
     Model("elementwise", streaming, {1: "AssignAdd AssignSub"}, in_place={0: 0}),

@@ -6,14 +6,8 @@ from functools import partial
 import polars as pl
 
 from rooflake.tensors.columns import where
-from rooflake.tensors.operands import Tensor
-from rooflake.work.matrices import Matrix, Product, implied_result, matrix, product
+from rooflake.work.matrices import Matrix, Product, implied_result, is_packed, matrix, product
 from rooflake.work.model import Caveat, Model, Ops, Work, vector_dtype
-
-
-def is_packed(tensor: Tensor) -> pl.Series:
-    """Quantised ops take no real int32 matrices: those hold int4 values."""
-    return tensor.dtype == "int32"
 
 
 def matmul_work(ops: Ops, sizes: Product, *caveats: Caveat, quantised: bool = False) -> Work:
@@ -130,7 +124,8 @@ MODELS = (
         "matmul",
         partial(matmul, quantised=True),
         """
-        QuantBatchMatmul QuantMatmul QuantMatmulDequant WeightQuantBatchMatmul
+        QuantBatchMatmul QuantMatmul QuantMatmulDequant FusedQuantMatMul DualLevelQuantBatchMatmul
+        WeightQuantBatchMatmul
         PpMatMulI8Kernel PpMatMulI8Bf16Kernel PpMatMulI8NzKernel
         """,
     ),
@@ -139,6 +134,7 @@ MODELS = (
         transposed_batch,
         "TransposeBatchMatMul TransposeQuantBatchMatMul batch_matmul_transpose",
     ),
+    Model("matmul", partial(matmul, quantised=True), "QuantBatchMatmulInplaceAdd", in_place={0: 3}),
     Model("matmul", all_gather_matmul, "AllGatherMatmul"),
     Model("matmul", matmul_reduce_scatter, "MatmulReduceScatter"),
     Model(

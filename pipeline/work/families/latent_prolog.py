@@ -1,0 +1,30 @@
+"""The fused projections that come before latent attention (MLA)."""
+
+from functools import partial
+
+import polars as pl
+
+from rooflake.tensors.columns import where
+from rooflake.work.model import Caveat, Model, Ops, Work
+
+
+def prolog(ops: Ops, weights: tuple[int, ...]) -> Work:
+    """Every token meets every weight once. The caches are listed whole, and barely touched."""
+    x, matrices = ops.inputs[0], [ops.inputs[slot] for slot in weights]
+    tokens, hidden = x.elements / x.dim(-1), x.dim(-1)
+    elements = sum((it.elements for it in matrices), start=pl.Series([0.0]))
+    # The weights may differ in dtype; the fastest one keeps this a lower bound.
+    quantised = (matrices[0].dtype == "int8") | (matrices[1].dtype == "int8")
+    return Work(
+        traffic_bytes=sum((it.bytes for it in matrices), start=x.bytes + ops.outputs[0].bytes),
+        matrix_flops=2 * tokens * elements,
+        compute_dtype=where(quantised, "int8", matrices[0].dtype),
+        batch=1,
+        m=tokens,
+        n=elements / hidden,
+        k=hidden,
+        caveats=[Caveat("lower_bound", "only the projections are counted")],
+    )
+
+
+MODELS = (Model("matmul", partial(prolog, weights=(1, 2, 3, 4)), "MlaProlog"),)
