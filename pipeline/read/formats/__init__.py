@@ -1,7 +1,14 @@
 """The input formats. A header belongs to the first that claims it."""
 
 from rooflake.read.format import Format
-from rooflake.read.formats import aiconfigurator, ascend_trace, msmodeling_hcom, msmodeling_ops
+from rooflake.read.formats import (
+    aiconfigurator,
+    ascend_trace,
+    msmodeling_hcom,
+    msmodeling_ops,
+    nsight,
+    tenstorrent,
+)
 
 FORMATS: dict[str, Format] = {
     it.name: it
@@ -11,5 +18,8 @@ FORMATS: dict[str, Format] = {
         msmodeling_ops.FORMAT,
         msmodeling_hcom.FORMAT,
         aiconfigurator.FORMAT,
+        nsight.DETAILS,
+        nsight.RAW,
+        tenstorrent.FORMAT,
     )
 }

@@ -1,0 +1,193 @@
+"""Tenstorrent's `ops_perf_results` reports, in every header generation."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+
+from rooflake.errors import SourceError
+from rooflake.read.batch import Batch, reject, split_descriptions
+from rooflake.read.cells import NOT_RECORDED, Field, recorded
+from rooflake.read.format import Capture, Format
+from rooflake.read.formats.tenstorrent_ops import describe_ops, op_of
+from rooflake.read.formats.tenstorrent_tensors import describe_tensors, tensor_fields
+from rooflake.read.header import header_key
+from rooflake.read.sheet import Sheet
+
+FIELDS = {
+    "op_name": Field("text", ["OP CODE"], required=True),
+    "row_type": Field("text", ["OP TYPE"]),
+    "rank": Field("integer", ["DEVICE ID"]),
+    "architecture": Field("text", ["DEVICE ARCH"]),
+    "settings": Field("text", ["ATTRIBUTES"]),
+    "math_fidelity": Field("text", ["MATH FIDELITY"]),
+    "duration_ns": Field(
+        "number", ["DEVICE KERNEL DURATION [ns]"], required=True, missing=(*NOT_RECORDED, "-")
+    ),
+}
+# `DRAM BW UTIL PER CTRL (%)` holds a list.
+COUNTERS = r"(\[ns\]|\[b\]|(?<!ctrl)\(%\)|cycle|count|(start|end)ts|traceid|sessionid)$"
+
+_CLOCKS_GHZ = {"wormhole": 1.0, "blackhole": 1.35}
+_CLOCK_TOLERANCE = 0.02
+_HOST_TYPES = ["python_fallback", "tt_dnn_cpu"]
+_CHIPS_PER_OP_NUMBER = 1024
+_CALL = ("op", "op_number", "trace", "replay")
+_KEPT = pl.col("reason").is_null()
+
+
+def read(sheet: Sheet) -> Iterator[Batch]:
+    """The chips of a call can be anywhere in the file, so blocks wait on disk until the end."""
+    tensors = tensor_fields(sheet)
+    with TemporaryDirectory(prefix="rooflake-") as folder:
+        waiting, outlines = [], []
+        for block in sheet.blocks(FIELDS | tensors, counters=COUNTERS):
+            batch = _describe(_only_device_ops(block), list(tensors), sheet)
+            outlines.append(_outline(batch.rows, sheet))
+            waiting.append([Path(folder, f"{it}_{len(waiting)}") for it in ("rows", "ops")])
+            batch.rows.drop("architecture").write_ipc(waiting[-1][0])
+            batch.descriptions.write_ipc(waiting[-1][1])
+        if not outlines:
+            return
+        outline = pl.concat(outlines)
+        clock_ghz = outline.select(pl.col("clock_ghz").median().round(3)).item()
+        architecture = _architecture(outline["architecture"], clock_ghz)
+        calls, done = _calls(outline), 0
+        for files in waiting:
+            rows, descriptions = (pl.read_ipc(it.read_bytes()) for it in files)
+            rows = _placed(rows, calls.slice(done, rows.height), clock_ghz, sheet)
+            done += rows.height
+            yield Batch(rows, descriptions, architecture)
+
+
+def _only_device_ops(rows: pl.DataFrame) -> pl.DataFrame:
+    rows = rows.with_columns(
+        pl.col("op_name").str.strip_chars(),
+        pl.col("row_type").str.strip_chars().str.to_lowercase(),
+    )
+    kind, nanoseconds = pl.col("row_type"), pl.col("duration_ns")
+    on_host = kind.is_in(_HOST_TYPES) | ((kind != "tt_dnn_device") & nanoseconds.is_null())
+    rows = reject(rows, kind == "signpost", "a signpost", "not_an_op")
+    rows = reject(rows, on_host, "ran on the host: " + kind.str.head(80), "not_an_op")
+    rows = reject(rows, pl.col("op_name").fill_null("") == "", "OP CODE is empty")
+    rows = reject(rows, nanoseconds < 0, "DEVICE KERNEL DURATION [ns] is negative")
+    timed = pl.col("reason").ne_missing("not_an_op") & (nanoseconds >= 0)
+    return rows.with_columns(duration_us=pl.when(timed).then(nanoseconds / 1000)).drop(
+        "row_type", "duration_ns"
+    )
+
+
+def _describe(rows: pl.DataFrame, tensor_cells: list[str], sheet: Sheet) -> Batch:
+    rows, distinct = split_descriptions(
+        rows.with_columns(op_type="op_name"),
+        ["op_type", "settings", "math_fidelity", *tensor_cells],
+    )
+    described = describe_ops(describe_tensors(distinct, sheet.decimal_mark or "."))
+    faulty = described.filter(pl.col("fault").is_not_null())
+    if faulty.height:
+        fault = pl.col("description_id").replace_strict(
+            faulty["description_id"], faulty["fault"], default=None
+        )
+        rows = reject(rows, fault.is_not_null(), fault)
+        rows = rows.with_columns(description_id=pl.when(_KEPT).then("description_id"))
+    return Batch(rows, described.filter(pl.col("fault").is_null()).drop("fault"))
+
+
+def _counter(sheet: Sheet, name: str) -> pl.Expr:
+    """One of the vendor's numeric columns. It stays among the counters, for queries."""
+    keys = [header_key(it) for it in sheet.number_names]
+    if header_key(name) not in keys:
+        return pl.lit(None, pl.Float64)
+    return pl.col(f"number_{keys.index(header_key(name))}")
+
+
+def _outline(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+    """The few bytes of each row that calls, the clock and the architecture are found from."""
+    names = rows["op_name"].drop_nulls().unique()
+    cycles = _counter(sheet, "DEVICE FW END CYCLE") - _counter(sheet, "DEVICE FW START CYCLE")
+    clock = cycles / _counter(sheet, "DEVICE FW DURATION [ns]")
+    counts = {
+        "count": "GLOBAL CALL COUNT",
+        "trace": "METAL TRACE ID",
+        "replay": "METAL TRACE REPLAY SESSION ID",
+    }
+    return rows.select(
+        "rank",
+        "duration_us",
+        *(_counter(sheet, it).cast(pl.Int64, strict=False).alias(to) for to, it in counts.items()),
+        op=pl.col("op_name").replace(names, pl.select(op_of(pl.lit(names))).to_series()),
+        kept=_KEPT,
+        architecture=pl.when(_KEPT).then(recorded(pl.col("architecture"))),
+        clock_ghz=pl.when(clock.is_finite(), clock > 0).then(clock),
+    ).cast({"op": pl.Categorical, "architecture": pl.Categorical})
+
+
+def _architecture(stated: pl.Series, clock_ghz: float | None) -> str | None:
+    """What the report states. Older ones state nothing, but each architecture has its own clock."""
+    names = sorted({it.lower().removesuffix("_b0") for it in stated.drop_nulls().unique()})
+    if len(names) > 1:
+        raise SourceError(f"DEVICE ARCH is both {' and '.join(names)}; give each run its own file")
+    by_clock = (
+        name
+        for name, usual in _CLOCKS_GHZ.items()
+        if clock_ghz and abs(clock_ghz / usual - 1) < _CLOCK_TOLERANCE
+    )
+    return names[0] if names else next(by_clock, None)
+
+
+def _calls(outline: pl.DataFrame) -> pl.DataFrame:
+    """Number each row's call, and mark the slowest chip of each.
+
+    Recent reports count `op number * 1024 + chip`. In older ones the count says nothing, and the
+    nth time that each chip ran an op is one call. That also keeps apart calls that share a count.
+    """
+    count, rank = pl.col("count"), pl.col("rank")
+    has_op_numbers = (count % _CHIPS_PER_OP_NUMBER == rank).filter("kept").all()
+    place = pl.int_range(pl.len())
+    slowest = pl.when("kept").then(pl.col("duration_us").fill_null(-1)).arg_max()
+    return (
+        outline.with_columns(op_number=pl.when(has_op_numbers).then(count // _CHIPS_PER_OP_NUMBER))
+        .with_columns(repeat=place.over(*_CALL, "rank") + 1)
+        .select(
+            *_CALL, "repeat", counted=pl.col("kept") & (place == slowest).over(*_CALL, "repeat")
+        )
+    )
+
+
+def _placed(
+    rows: pl.DataFrame, calls: pl.DataFrame, clock_ghz: float | None, sheet: Sheet
+) -> pl.DataFrame:
+    """Give rows their call, and their start on their own chip's clock."""
+    call_id = calls.select(pl.concat_str(*_CALL, "repeat", separator=":", ignore_nulls=True))
+    # Firmware can start early and wait for the op before, so its end is what marks the kernel.
+    end_ns = _counter(sheet, "DEVICE FW END CYCLE") / pl.lit(clock_ghz, pl.Float64)
+    return rows.with_columns(
+        call_id=pl.when(_KEPT).then(call_id.to_series()),
+        counted=calls["counted"],
+        start_ns=(end_ns - pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False),
+    )
+
+
+def inspect(sheet: Sheet) -> Capture:
+    """The profiler ends a report's name with the time of the run."""
+    stamp = re.search(r"(\d{4}_\d\d_\d\d)(_\d\d){3}", sheet.path.name)
+    try:
+        return Capture(date=datetime.date(*map(int, stamp[1].split("_"))) if stamp else None)
+    except ValueError:
+        return Capture()
+
+
+FORMAT = Format(
+    name="tenstorrent_ops_perf",
+    kind="trace",
+    vendor="TENSTORRENT",
+    claims=lambda names: names.has("OP CODE") and names.has_any("OP TYPE", "GLOBAL CALL COUNT"),
+    read=read,
+    inspect=inspect,
+    file_name="ops_perf_results",
+    stands_alone=True,
+    chips_share_calls=True,
+)
