@@ -9,9 +9,13 @@ __version__ = "0.1.0"
 _HOMES = {
     "RooflakeError": "rooflake.errors",
     "backfill": "rooflake.ingest.backfill",
+    "compare": "rooflake.answers.compare",
+    "list_devices": "rooflake.answers.devices",
     "open_lake": "rooflake.lake.lake",
     "remove": "rooflake.ingest.maintain",
     "reprice": "rooflake.ingest.maintain",
+    "sweep": "rooflake.answers.sweep",
+    "write_sweep": "rooflake.answers.sweep",
 }
 __all__ = list(_HOMES)
 

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rooflake.errors import RooflakeError, UsageError
-from rooflake.flows.cli import backfill, maintain, query
+from rooflake.flows.cli import backfill, compare, devices, maintain, query, sweep
 from rooflake.quoting import printable
 
 app = typer.Typer(
@@ -18,6 +18,9 @@ app = typer.Typer(
 for command in (
     backfill.backfill,
     query.query,
+    compare.compare,
+    devices.devices,
+    sweep.sweep,
     maintain.reprice,
     maintain.remove,
 ):

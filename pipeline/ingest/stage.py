@@ -113,7 +113,8 @@ class _Reading:
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.source_id = secrets.randbits(62) + 1
+        # Ids in order of time let parquet statistics skip the segments of other nights.
+        self.source_id = time.time_ns() // 1000 << 11 | secrets.randbits(11)
         self.source = job.source
         self.error: Exception | None = None
 

@@ -13,6 +13,9 @@ from rooflake.schema.observations import ROWS
 from rooflake.schema.stored import STORED
 from rooflake.schema.table import Table
 
+_MACRO = re.compile(r"CREATE MACRO (\w+)")
+_USE = re.compile(r"(?:FROM|JOIN) ([\w.]+)|(\w+)\(")
+
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
@@ -54,15 +57,18 @@ def _stored_view(table: Table, paths: list[str], widths: dict[str, int]) -> str:
 
 def define_views(connection: duckdb.DuckDBPyConnection) -> None:
     """Create the macros and views, each after those that it reads, with their comments."""
-    views = {f"staging.{name}": text for name, text in sql.statements("staging").items()}
-    views |= sql.statements("views")
-    reads = {
-        name: set(re.findall(r"(?:FROM|JOIN) ([\w.]+)", text)) & views.keys() - {name}
-        for name, text in views.items()
+    definitions = dict(sql.statements("macros"))
+    for folder, schema in (("staging", "staging."), ("views", "")):
+        for name, text in sql.statements(folder).items():
+            definitions[schema + name] = f"CREATE VIEW {schema}{name} AS\n{text}"
+    owners = {name: name for name in definitions}
+    owners |= {macro: name for name, it in definitions.items() for macro in _MACRO.findall(it)}
+    needs = {
+        name: {owners.get(read or called, name) for read, called in _USE.findall(text)} - {name}
+        for name, text in definitions.items()
     }
-    connection.execute(";\n".join(["CREATE SCHEMA staging", *sql.statements("macros").values()]))
-    for name in TopologicalSorter(reads).static_order():
-        connection.execute(f"CREATE VIEW {name} AS\n{views[name]}")
+    ordered = [definitions[name] for name in TopologicalSorter(needs).static_order()]
+    connection.execute("\n;".join(["CREATE SCHEMA staging", *ordered]))
     connection.execute(";".join(_comments(connection)))
 
 

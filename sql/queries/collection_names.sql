@@ -1,1 +1,1 @@
-SELECT collection_key, collection FROM stored.collections
+SELECT collection_key, collection FROM collections

@@ -81,6 +81,7 @@ def _transfer(key: str, entry: dict[str, Any], groups: dict[str, list[int]]) -> 
     bandwidth = entry.get("Communication Bandwidth Info", {})
     links = [bandwidth[link] for link in _LINKS if link in bandwidth]
     size = round(sum(link["Transit Size(MB)"] for link in links) * 1e6)
-    time = sum(link["Transit Time(ms)"] for link in links) * 1e3
-    start = entry["Communication Time Info"].get("Start Timestamp(us)")
-    return name, start, groups.get(group), size or None, time or None
+    times = entry["Communication Time Info"]
+    # The links' own times overlap, so their sum serves only where the total was left at 0.
+    ms = times.get("Transit Time(ms)") or sum(link["Transit Time(ms)"] for link in links)
+    return name, times.get("Start Timestamp(us)"), groups.get(group), size or None, ms * 1e3 or None

@@ -1,0 +1,157 @@
+-- One row per signature of two collections, by time added. Times are per rank.
+-- `threshold` is the least relative change that is worth a verdict.
+CREATE MACRO compare(base_name, new_name, threshold := 0.02) AS TABLE
+WITH
+sides AS (
+    SELECT side, c.*
+    FROM (VALUES ('base', base_name), ('new', new_name)) AS named (side, collection)
+    JOIN collections AS c USING (collection)
+),
+
+chosen AS (
+    SELECT side, ranks, d.*
+    FROM staging.descriptions AS d
+    JOIN sides USING (collection, kind)
+    WHERE d.collection IN (base_name, new_name)
+),
+
+totals AS (
+    SELECT
+        side, signature_id,
+        min(op_type) AS op_type, min(op) AS op, min(op_class) AS op_class,
+        min(input_shapes) AS input_shapes, min(input_dtypes) AS input_dtypes,
+        bool_or(over_budget) AS over_budget,
+        -- A benchmark table gives one time for a signature, however often it lists it.
+        if(kind = 'table', 1, sum(measured_calls) / ranks) AS calls,
+        sum(time_us) / nullif(sum(measured_calls), 0) AS mean_us
+    FROM chosen
+    GROUP BY side, signature_id, kind, ranks
+),
+
+-- A collective is judged by its transfer time, since waiting is another op's fault.
+samples AS (
+    SELECT side, signature_id, r.duration_us AS us, r.rank, r.start_ns, d.source, r.line
+    FROM stored.rows AS r
+    JOIN chosen AS d USING (source_id, description_id)
+    WHERE r.counted AND d.op_class <> 'collective' AND r.duration_us > 0
+
+    UNION ALL
+
+    SELECT side, signature_id, transfer_us, NULL, start_ns, source, line
+    FROM collectives AS c
+    JOIN sides USING (collection, kind)
+    WHERE c.collection IN (base_name, new_name) AND transfer_us > 0
+),
+
+ordered AS (
+    SELECT
+        side, signature_id, us,
+        row_number() OVER (PARTITION BY side, signature_id ORDER BY rank, start_ns, source, line) AS turn
+    FROM samples
+),
+
+pairs AS (
+    SELECT
+        signature_id,
+        max(us) FILTER (side = 'base') AS base_us,
+        max(us) FILTER (side = 'new') AS new_us
+    FROM ordered
+    GROUP BY signature_id, turn
+),
+
+moments AS (
+    SELECT
+        signature_id,
+        count(base_us) AS base_n, count(new_us) AS new_n,
+        avg(new_us) - avg(base_us) AS judged_delta_us,
+        avg(new_us) / avg(base_us) - 1 AS change,
+        avg(ln(new_us)) - avg(ln(base_us)) AS shift,
+        var_samp(ln(base_us)) / base_n AS base_variance,
+        var_samp(ln(new_us)) / new_n AS new_variance,
+        var_samp(ln(new_us / base_us)) / base_n AS paired_variance
+    FROM pairs
+    GROUP BY signature_id
+),
+
+-- A single call has no spread, so it borrows that of the other signatures' changes, per call.
+borrowed AS (
+    SELECT CASE
+        WHEN count(shift) >= 8 THEN greatest(0.02, 1.4826 * mad(shift * sqrt(least(base_n, new_n)))) ^ 2
+    END AS variance
+    FROM moments
+),
+
+errors AS (
+    SELECT
+        m.*,
+        -- With equal counts, the nth calls are the same layer. Pairing them takes out the layers'
+        -- own differences; otherwise the test is Welch's. No timer is better than 0.5% a call.
+        CASE
+            WHEN least(base_n, new_n) = 1 THEN b.variance
+            WHEN base_n = new_n THEN greatest(paired_variance, 0.005 ^ 2 / base_n)
+            WHEN least(base_n, new_n) > 1 THEN greatest(base_variance + new_variance, 0.005 ^ 2 / least(base_n, new_n))
+        END AS variance,
+        if(least(base_n, new_n) <= 1, 5, least(base_n, new_n) - 1) AS df
+    FROM moments AS m
+    CROSS JOIN borrowed AS b
+),
+
+tested AS (
+    SELECT
+        *,
+        least(1, 2 * t_tail(shift / sqrt(variance), df)) + 0 * variance AS p_value,
+        -- Benjamini and Hochberg's bar, for 1% of false findings among all that are tested.
+        0.01 * count(p_value) OVER (ORDER BY p_value) / count(p_value) OVER () AS bar
+    FROM errors
+),
+
+judged AS (
+    SELECT *, p_value <= max(p_value) FILTER (p_value <= bar) OVER () AS significant
+    FROM tested
+),
+
+joined AS (
+    SELECT
+        signature_id,
+        coalesce(n.op_type, b.op_type, n.op, b.op) AS op_type,
+        coalesce(n.op_class, b.op_class) AS op_class,
+        coalesce(n.input_shapes, b.input_shapes) AS input_shapes,
+        coalesce(n.input_dtypes, b.input_dtypes) AS input_dtypes,
+        CASE
+            WHEN b.over_budget OR n.over_budget THEN 'over_budget'
+            WHEN b.side IS NULL THEN 'added'
+            WHEN n.side IS NULL THEN 'removed'
+            WHEN j.significant AND j.change >= threshold AND j.shift > 0 THEN 'slower'
+            WHEN j.significant AND j.change <= -threshold AND j.shift < 0 THEN 'faster'
+            WHEN abs(j.change) < threshold OR abs(n.mean_us / b.mean_us - 1) < threshold THEN 'unchanged'
+            ELSE 'inconclusive'
+        END AS verdict,
+        coalesce(b.calls, 0) AS base_calls,
+        coalesce(n.calls, 0) AS new_calls,
+        b.mean_us AS base_mean_us,
+        n.mean_us AS new_mean_us,
+        if(base_calls = 0, 0, b.calls * b.mean_us) AS base_us,
+        if(new_calls = 0, 0, n.calls * n.mean_us) AS new_us,
+        base_calls > 0 AND new_calls > 0 AS in_both,
+        j.change, j.p_value, j.judged_delta_us
+    FROM (FROM totals WHERE side = 'base') AS b
+    FULL JOIN (FROM totals WHERE side = 'new') AS n USING (signature_id)
+    LEFT JOIN judged AS j USING (signature_id)
+)
+
+SELECT
+    signature_id, op_type, op_class, input_shapes, input_dtypes, verdict,
+    new_us - base_us AS delta_us,
+    change, p_value, base_calls, new_calls, base_mean_us, new_mean_us, base_us, new_us,
+    if(in_both, (new_mean_us - base_mean_us) * new_calls, 0) AS speed_us,
+    if(in_both, (new_calls - base_calls) * base_mean_us, 0) AS call_count_us,
+    if(base_calls = 0, new_us, 0) AS added_us,
+    if(new_calls = 0, 0 - base_us, 0) AS removed_us,
+    if(op_class = 'collective' AND in_both, speed_us - judged_delta_us * new_calls, 0) AS waiting_us,
+    base_us / base_steps AS base_per_step_us,
+    new_us / new_steps AS new_per_step_us,
+    new_per_step_us - base_per_step_us AS delta_per_step_us
+FROM joined
+CROSS JOIN (SELECT steps AS base_steps FROM sides WHERE side = 'base')
+CROSS JOIN (SELECT steps AS new_steps FROM sides WHERE side = 'new')
+ORDER BY delta_us DESC NULLS LAST, signature_id

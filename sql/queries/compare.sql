@@ -1,0 +1,1 @@
+SELECT * FROM compare($base, $new, threshold := $threshold)

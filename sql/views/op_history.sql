@@ -1,0 +1,95 @@
+-- One row per signature and collection, along the history of one workload on one device.
+-- sequence: The collection's place in the history, by date, then version, then name.
+-- mean_us: The mean call. For a collective it is the transfer time, without waiting.
+-- baseline_us: The median of mean_us over the ten collections before.
+-- change: mean_us over baseline_us, less 1.
+-- noise: Relative standard deviation of mean_us over those collections.
+-- regressed: Whether mean_us rose here by at least 3%, and by more than the noise explains.
+WITH
+timeline AS (
+    SELECT
+        collection, kind, workload, version, date,
+        row_number() OVER (
+            PARTITION BY workload, device, kind
+            ORDER BY date NULLS FIRST, natural_order(version) NULLS FIRST, natural_order(collection), collection
+        ) AS sequence
+    FROM collections
+),
+
+transfers AS (
+    SELECT collection, signature_id, avg(transfer_us) AS mean_us, stddev_samp(transfer_us) AS spread_us
+    FROM collectives
+    GROUP BY ALL
+),
+
+points AS (
+    SELECT
+        s.* REPLACE (
+            if(s.op_class = 'collective', t.mean_us, s.mean_us) AS mean_us,
+            if(s.op_class = 'collective', t.spread_us, s.spread_us) AS spread_us
+        ),
+        timeline.* EXCLUDE (collection, kind)
+    FROM staging.signatures AS s
+    JOIN timeline USING (collection, kind)
+    LEFT JOIN transfers AS t USING (collection, signature_id)
+),
+
+moves AS (
+    SELECT
+        *,
+        ln(nullif(mean_us, 0)) AS level,
+        level - lag(level IGNORE NULLS) OVER (PARTITION BY workload, device, kind, signature_id ORDER BY sequence) AS move
+    FROM points
+),
+
+past AS (
+    SELECT
+        *,
+        count(level) OVER recent AS nights,
+        median(level) OVER recent AS baseline,
+        -- The median move ignores an earlier step, which would otherwise hide the next one.
+        least(stddev_samp(level) OVER recent, if(nights > 5, 2 * median(abs(move)) OVER recent, NULL)) AS noise
+    FROM moves
+    WINDOW recent AS (
+        PARTITION BY workload, device, kind, signature_id
+        ORDER BY sequence ROWS BETWEEN 10 PRECEDING AND 1 PRECEDING
+    )
+),
+
+pooled AS (
+    SELECT
+        *,
+        count(noise) OVER tonight AS tested,
+        -- What this signature's noise would be if each call were as noisy as is usual here.
+        1.1 * median(noise * sqrt(measured_calls)) OVER tonight / sqrt(measured_calls) AS usual_noise,
+        (level - baseline) / sqrt(1 + 1 / nights) AS rise
+    FROM past
+    WINDOW tonight AS (PARTITION BY collection)
+),
+
+judged AS (
+    SELECT
+        *,
+        -- A few nights say little. A signature that is as noisy as the rest borrows their evidence.
+        least(
+            t_tail(rise / greatest(noise, spread_us / mean_us / sqrt(measured_calls), 0.002), nights - 1),
+            CASE WHEN tested >= 8 AND noise <= 2.5 * usual_noise
+                THEN t_tail(rise / greatest(noise, usual_noise, 0.002), nights + 8)
+            END
+        ) AS p_value
+    FROM pooled
+    WHERE nights >= 3
+
+    UNION ALL
+
+    SELECT *, NULL FROM pooled WHERE nights < 3
+)
+
+SELECT
+    workload, device, kind, sequence, collection, date, version,
+    signature_id, op_type, op, op_class, input_shapes, calls, time_us, mean_us, spread_us, over_budget,
+    exp(baseline) AS baseline_us,
+    exp(level - baseline) - 1 AS change,
+    noise,
+    coalesce(change >= 0.03 AND move >= (level - baseline) / 2 AND p_value <= 0.02 / tested, false) AS regressed
+FROM judged
