@@ -1,4 +1,4 @@
-"""Warp roles: what a user says each part of a kernel's block does, checked against real launches."""
+"""Warp roles: what a user says the parts of a block do, checked against real launches."""
 
 from collections.abc import Iterable
 from contextlib import suppress

@@ -44,7 +44,7 @@ def _parameters(descriptions: pl.DataFrame) -> pl.DataFrame:
     counts = ["registers_per_thread", "static_shared_bytes", "dynamic_shared_bytes", *_SM_LIMITS]
     types = {
         **dict.fromkeys(["launch", "grid_dims", "block_dims"], pl.String()),
-        **dict.fromkeys([*counts, "max_active_clusters"], pl.Int64()),
+        **dict.fromkeys([*counts, "max_active_clusters", "fp32_flops"], pl.Int64()),
         **dict.fromkeys(["compute_capability", "printed_occupancy", "printed_waves"], pl.Float64()),
     }
     block = value_in(attributes, "block").cast(pl.Int64)

@@ -28,6 +28,7 @@ LAUNCHES = Table(
         Column("waves_per_sm", "DOUBLE", "The grid over the blocks that all SMs hold at once."),
         Column("cluster_waves", "DOUBLE", "The clusters over those that the GPU holds at once."),
         Column("sm_fill", "DOUBLE", "Share of SM time with work, if all blocks take equally long."),
+        Column("fp32_flops", "BIGINT", "FP32 operations that the hardware counted."),
         Column("detail", "VARCHAR", "Why a figure is NULL, or in doubt."),
     ),
 )
