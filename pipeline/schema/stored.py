@@ -1,5 +1,6 @@
 """The tables that a lake stores."""
 
+from rooflake.schema.calibration import ESTIMATES
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
 from rooflake.schema.judgements import PRICES
 from rooflake.schema.launches import LAUNCHES, WARP_ROLES
@@ -19,4 +20,5 @@ STORED = (
     DEVICES,
     PEAKS,
     COLLECTIVE_COSTS,
+    ESTIMATES,
 )

@@ -25,7 +25,7 @@ ARCHITECTURES = {
     "hopper": r"\bG?H(20|100|200|800)\b",
     "blackwell": r"\bG?B[123]00\b|Blackwell",
 }
-_READ_AS_TEXT = ("device", "version", "kernel_source", "backend")
+_READ_AS_TEXT = ("device", "kernel_source", "backend")
 _NO_EFFECT_ON_COST = re.compile(
     r"^(framework|version|device|kernelsource|backend|implementation|notes?|comments?|unnamed:\d+)$"
 )
@@ -54,7 +54,7 @@ def read(sheet: Sheet) -> Iterator[Batch]:
         devices |= set(rows.filter(pl.col("reason").is_null())["device"].drop_nulls().unique())
         rows, descriptions = split_descriptions(
             unmeasured_if_zero(rows),
-            ["op_type", "version", "kernel_source", "backend", *keys, *extra.values()],
+            ["op_type", "kernel_source", "backend", *keys, *extra.values()],
         )
         others = {name: pl.col(column) for name, column in extra.items()}
         yield Batch(rows, _describe(descriptions, table, others), _architecture(devices))
@@ -110,8 +110,7 @@ def _describe(
             name: pl.when(op.is_in(table.op_names)).then(it).otherwise(columns.get(name))
             for name, it in described.items()
         }
-    context = pairs({it: recorded(pl.col(it)) for it in ("kernel_source", "version")})
-    return descriptions.select("description_id", "op_type", context=context, **columns)
+    return descriptions.select("description_id", "op_type", **columns)
 
 
 def _architecture(devices: set[str]) -> str | None:
