@@ -1,6 +1,6 @@
 """The inputs or outputs of many ops, as columns with one row per op."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import polars as pl
@@ -39,6 +39,7 @@ class Tensor:
 
     pool: Pool
     at: pl.Series
+    _dims: dict[int, pl.Series] = field(default_factory=dict, init=False)
 
     @cached_property
     def rank(self) -> pl.Series:
@@ -77,11 +78,12 @@ class Tensor:
 
     def dim(self, axis: int) -> pl.Series:
         """One dimension, counted from the end if negative. NULL when there is no such axis."""
-        offset, exists = (
-            (self.rank + axis, self.rank >= -axis) if axis < 0 else (axis, self.rank > axis)
-        )
-        at = where(exists, self._start + offset)
-        return self.pool.shapes.dimensions.gather(at).cast(pl.Float64)
+        if axis not in self._dims:
+            offset = self.rank + axis if axis < 0 else axis
+            exists = self.rank >= -axis if axis < 0 else self.rank > axis
+            at = where(exists, self._start + offset)
+            self._dims[axis] = self.pool.shapes.dimensions.gather(at).cast(pl.Float64)
+        return self._dims[axis]
 
     def part(self, elements: pl.Series) -> pl.Series:
         """The device-memory bytes of so many of its elements; never more than the whole."""
@@ -115,16 +117,19 @@ class Operands:
     start: pl.Series
     count: pl.Series
     exact_bytes: pl.Series
+    _tensors: dict[int | None, Tensor] = field(default_factory=dict, init=False)
 
-    def __getitem__(self, slot: int | pl.Series | None) -> Tensor:
-        """The tensor in a slot, which may differ by row. None is a slot that the op lacks."""
-        if slot is None:
-            return Tensor(self.pool, self.start.clear(len(self.start)))
-        return Tensor(self.pool, where(self.count > slot, self.start + slot))
+    def __getitem__(self, slot: int | None) -> Tensor:
+        """The tensor in a slot. None is a slot that the op lacks."""
+        if slot not in self._tensors:
+            absent = self.start.clear(len(self.start))
+            at = absent if slot is None else where(self.count > slot, self.start + slot)
+            self._tensors[slot] = Tensor(self.pool, at)
+        return self._tensors[slot]
 
     @property
     def last(self) -> Tensor:
-        return self[where(self.count > 0, self.count - 1)]
+        return Tensor(self.pool, where(self.count > 0, self.start + self.count - 1))
 
     @cached_property
     def bytes(self) -> pl.Series:
@@ -132,12 +137,8 @@ class Operands:
         return self.exact_bytes.cast(pl.Float64)
 
     def take(self, rows: pl.Series) -> "Operands":
-        return replace(
-            self,
-            start=self.start.gather(rows),
-            count=self.count.gather(rows),
-            exact_bytes=self.exact_bytes.gather(rows),
-        )
+        columns = (self.start, self.count, self.exact_bytes)
+        return Operands(self.pool, *(it.gather(rows) for it in columns))
 
     def unknown_dtypes(self) -> pl.DataFrame:
         """The `row` and dtype `name` of each tensor whose size had to be assumed."""

@@ -1,6 +1,7 @@
 """Shape text as numbers."""
 
 from dataclasses import dataclass
+from itertools import count
 
 import polars as pl
 
@@ -28,8 +29,10 @@ def parse_shapes(text: pl.Series) -> Shapes:
     start, rank = starts(lengths), lengths * (text != "").cast(pl.Int64)
     elements = (rank > 0).cast(pl.Int128)
     limit = pl.lit(TOO_MANY, pl.Int128)
-    for axis in range(rank.cast(pl.UInt32).max() or 0):  # type: ignore[arg-type]
+    for axis in count():
         longer = (rank > axis).arg_true()
+        if longer.is_empty():
+            break
         dimension = dimensions.gather(start.gather(longer) + axis).cast(pl.Int128)
         elements.scatter(longer, (elements.gather(longer) * dimension).clip(upper_bound=limit))
     # A dimension that is too long for 64 bits has made its product NULL.

@@ -30,6 +30,12 @@ class Layout:
         fits = tensor.rank == self.name.str.len_bytes()
         return first(*(where(fits & (at == axis), tensor.dim(axis)) for axis in range(4)))
 
+    def fits(self, q: Tensor, k: Tensor) -> pl.Series:
+        """Whether both have one batch, and each key head serves a whole number of query heads."""
+        other_batch = self.axis(q, "B") != self.axis(k, "B")
+        odd_heads = self.axis(q, "N") % self.axis(k, "N") != 0
+        return ~holds(other_batch | odd_heads)
+
     def tokens(self, tensor: Tensor) -> pl.Series:
         return first(self.axis(tensor, "T"), self.axis(tensor, "B") * self.axis(tensor, "S"))
 

@@ -7,6 +7,8 @@ import polars as pl
 from rooflake.tensors.columns import first, holds, least, most, where
 from rooflake.work.model import Ops
 
+_TOTALS = ("pairs", "keys", "keys_read")
+
 
 @dataclass(frozen=True)
 class Mask:
@@ -36,9 +38,12 @@ def recorded_totals(
     NULL for a row with no such list. `queries` is each sequence's length if none is listed.
     Packed (TND) tensors list running totals, but a paged cache always lists plain lengths.
     """
+    key_lengths = ops.text("runtime_actual_seq_lengths_kv_values")
+    if key_lengths.null_count() == len(key_lengths):
+        return pl.DataFrame(schema=dict.fromkeys(_TOTALS, pl.Float64)).clear(len(key_lengths))
     lists = pl.DataFrame(
         {
-            "keys": _numbers(ops.text("runtime_actual_seq_lengths_kv_values")),
+            "keys": _numbers(key_lengths),
             "queries": _numbers(ops.text("runtime_actual_seq_lengths_values")),
         }
     ).with_row_index("row")
@@ -70,7 +75,7 @@ def recorded_totals(
             }
         )
         .group_by("row")
-        .agg(pl.col("pairs", "keys", "keys_read").sum(), pl.col("sound").all())
+        .agg(pl.col(_TOTALS).sum(), pl.col("sound").all())
         .filter("sound")
     )
     return lists.select("row").join(totals, on="row", how="left", maintain_order="left")

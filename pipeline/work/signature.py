@@ -8,7 +8,7 @@ _FACTS = ("attributes", "math_fidelity", "collective", "group_size", "message_by
 
 
 def signature(descriptions: pl.DataFrame, inputs: Slots, outputs: Slots) -> pl.Series:
-    """Join op, tensors and facts. Absent trailing slots, which newer profilers add, are left out."""
+    """Join op, tensors and facts. Absent trailing slots, which newer releases add, go."""
     parts = [
         pl.col("op").fill_null(""),
         pl.col("input_shapes").str.strip_chars_end(";").fill_null(""),

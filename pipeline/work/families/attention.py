@@ -17,6 +17,8 @@ SOFTMAX_FLOPS = 4
 """Per score: maximum, subtract, exponent and sum."""
 BACKWARD = 2.5
 """The backward pass makes five products where the forward pass makes two."""
+_LATENT_WIDTH = 512
+_STATS_WIDTH = 8
 _CAUSAL_MODES = ["2", "3"]
 _NO_LENGTHS = "no sequence lengths: only the new tokens are counted"
 
@@ -70,25 +72,23 @@ def attention(ops: Ops, form: Form) -> Work:
         layout.axis(q, "N"),
         ops.number("runtime_num_heads"),
         where(stats.rank > 2, stats.dim(1)),
-        where(stats.present, stats.elements / (8 * tokens)),
+        where(stats.present, stats.elements / (_STATS_WIDTH * tokens)),
     )
     block = k.dim(-2) if not form.pool_heads_last else k.dim(1)
     cached = where(paged, k.dim(0) * block, layout.tokens(k))
     span = _span(ops, form, layout, tokens, cached, paged)
 
-    # Widths are per token, over all query heads. Where heads are merged, K and V have as many.
-    value_share = where(
-        layout.axis(v, "D").is_null(), v.elements / k.elements, v.dim(-1) / q.dim(-1)
-    )
+    # Widths are per token, over all query heads. A pool, or a merged axis, hides V's head width.
+    value_share = first(where(~paged, layout.axis(v, "D") / q.dim(-1)), v.elements / k.elements)
     key_width = (q.elements + q_rope.elements) / tokens
     value_width = q.elements / tokens * value_share
     # Latent attention passes one cache as both K and V.
-    latent = k_rope.present & (k.elements == v.elements) & (q.dim(-1) >= 512)
+    latent = k_rope.present & (k.elements == v.elements) & (q.dim(-1) >= _LATENT_WIDTH)
     cache_bytes = k.bytes + k_rope.bytes + where(latent, 0.0, v.bytes)
     gradient_bytes = 2 * inputs[3].bytes if form.backward else 0
     passes = BACKWARD if form.backward else 1
     scores = span.pairs * heads.fill_null(1)
-    fits = paged | (layout.axis(q, "B") == layout.axis(k, "B")).fill_null(value=True)
+    fits = paged | layout.fits(q, k)
     stated_dtype = per_name(ops.text("compute_dtype"), canonical_dtype, pl.String)
     return Work(
         traffic_bytes=(q.bytes + q_rope.bytes + gradient_bytes + ops.outputs.bytes)
@@ -186,7 +186,9 @@ def _query_lengths(ops: Ops, form: Form) -> Tensor:
 
 def _softmax_stats(ops: Ops, form: Form) -> Tensor:
     if form.backward:
-        return _find(ops, lambda it: (it.dtype == "float32") & (it.dim(-1) == 8), range(4, 9))
+        return _find(
+            ops, lambda it: (it.dtype == "float32") & (it.dim(-1) == _STATS_WIDTH), range(4, 9)
+        )
     return ops.outputs[0 if form.training else None]
 
 
@@ -227,7 +229,7 @@ _FORMS = {
     "NsaSelectedAttention": replace(_SPARSE, selected=3, query_lengths=5),
     "NsaSelectedAttentionInfer": replace(_SPARSE, selected=3, block_table=5, query_lengths=6),
     "PagedAttention PagedAttentionMaskNdKernel PagedAttentionKernel": replace(_ATB, block_table=3),
-    "UnpadFlashAttentionNdKernel UnpadFlashAttentionBF16NdKernel UnpadFlashAttentionFP32NdKernel": _ATB,
+    "UnpadFlashAttentionNdKernel UnpadFlashAttentionBF16NdKernel": _ATB,
     "MLAKernel MultiLatentAttention": replace(
         _ATB, query_rope=1, key=2, value=2, key_rope=3, block_table=4
     ),

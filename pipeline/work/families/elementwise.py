@@ -39,34 +39,42 @@ MODELS = (
         streaming,
         {
             1: """
-                Abs Acos Acosh Add AddN Adds Asin Asinh Atan Atan2 Atanh BiasAdd BitwiseAnd BitwiseNot
-                BitwiseOr BitwiseXor Bucketize Cast Ceil Complex ComplexAbs Cos Cosh Digamma Div DivNoNan
-                Divs Equal Erf Erfc Erfinv Exp Expm1 Floor FloorDiv FloorMod Greater GreaterEqual Inv
-                Invert IsClose IsFinite IsInf IsNan IsNegInf IsPosInf LeftShift Less LessEqual Lgamma Log
-                Log1p LogicalAnd LogicalNot LogicalOr LogicalXor MaskedFill MaskedScale Maximum Minimum
-                Mod Mul MulNoNan Muls NanToNum Neg NotEqual Pow Power Pows RealDiv Reciprocal Relu ReluGrad
-                RightShift Rint Round Rsqrt Select Sign Sin Sinh Sqrt Square Sub Subs Tan Tanh Threshold Heaviside Shrink
-                ThresholdGrad Trunc TruncateDiv TruncateMod Where
-                Binary BinaryNg EltwiseBinaryBroadcast Bcast Ternary Typecast Unary UnaryNg
+                Abs Acos Acosh Add AddN Adds Asin Asinh Atan Atan2 Atanh Bcast BiasAdd Binary
+                BinaryNg BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Bucketize Cast Ceil Complex
+                ComplexAbs Cos Cosh Digamma Div DivNoNan Divs EltwiseBinaryBroadcast Equal Erf Erfc
+                Erfinv Exp Expm1 Floor FloorDiv FloorMod Greater GreaterEqual Heaviside Inv Invert
+                IsClose IsFinite IsInf IsNan IsNegInf IsPosInf LeftShift Less LessEqual Lgamma Log
+                Log1p LogicalAnd LogicalNot LogicalOr LogicalXor MaskedFill MaskedScale Maximum
+                Minimum Mod Mul MulNoNan Muls NanToNum Neg NotEqual Pow Power Pows RealDiv
+                Reciprocal Relu ReluGrad RightShift Rint Round Rsqrt Select Shrink Sign Sin Sinh
+                Sqrt Square Sub Subs Tan Tanh Ternary Threshold ThresholdGrad Trunc TruncateDiv
+                TruncateMod Typecast Unary UnaryNg Where
             """,
             2: """
-                Addcdiv Addcmul AscendAntiQuant AscendDequant AscendQuant AscendRequant Axpy ClipByValue
-                Dequantize DequantBias DropOut DropOutDoMask Dropout Elu EluGrad Celu FakeQuantAffineCachemask
-                FusedMulAdd GroupQuant HardShrink HardShrinkGrad HardSigmoid HardSigmoidGrad HardtanhGrad
-                LeakyRelu LeakyReluGrad Lerp LogAddExp MulAdd PRelu PReluGrad Quantize Relu6 Relu6Grad
-                RsqrtGrad Selu SeluGrad Softshrink Softsign SoftsignGrad SquaredRelu Modulate ModulateGrad PReluGradUpdate
- MseLossGrad L1LossGrad SmoothL1LossGrad KlDivLossGrad BinaryCrossEntropyGrad SigmoidCrossEntropyWithLogitsGrad SoftShrink SoftShrinkGrad SqrtGrad SquaredDifference Xlogy
-                muls_add_kernel
+                Addcdiv Addcmul AscendAntiQuant AscendDequant AscendQuant AscendRequant Axpy
+                BinaryCrossEntropyGrad Celu ClipByValue DequantBias Dequantize DropOut Dropout
+                DropOutDoMask Elu EluGrad FakeQuantAffineCachemask FusedMulAdd GroupQuant HardShrink
+                HardShrinkGrad HardSigmoid HardSigmoidGrad HardtanhGrad KlDivLossGrad L1LossGrad
+                LeakyRelu LeakyReluGrad Lerp LogAddExp Modulate ModulateGrad MseLossGrad MulAdd
+                muls_add_kernel PRelu PReluGrad PReluGradUpdate Quantize Relu6 Relu6Grad RsqrtGrad
+                Selu SeluGrad SigmoidCrossEntropyWithLogitsGrad SmoothL1LossGrad Softshrink
+                SoftShrink SoftShrinkGrad Softsign SoftsignGrad SqrtGrad SquaredDifference
+                SquaredRelu Xlogy
             """,
             3: """
-                ClippedSwiglu DequantSwigluQuant DynamicBlockQuant DynamicMxQuant DynamicQuant FatreluMul
-                GeGlu GeluMul GLU SwigluMxQuant AntiMxQuant GroupedDynamicBlockQuant GroupedDynamicMxQuant LogitGrad SoftplusV2Grad HardSwish HardSwishGrad InterleaveRope LogSigmoid LogSigmoidGrad Logit
-                RotaryMul RotaryMulGrad RotaryPositionEmbedding RotaryPositionEmbeddingGrad Sigmoid
-                SigmoidGrad Softplus SoftplusGrad SwiGlu SwiGluQuant TanhGrad AtbRopeKernel RopeKernel
-                RotaryEmbedding RotaryEmbeddingLlama RotaryEmbeddingLlamaFusedQK
+                AntiMxQuant AtbRopeKernel ClippedSwiglu DequantSwigluQuant DynamicBlockQuant
+                DynamicMxQuant DynamicQuant FatreluMul GeGlu GeluMul GLU GroupedDynamicBlockQuant
+                GroupedDynamicMxQuant HardSwish HardSwishGrad InterleaveRope Logit LogitGrad
+                LogSigmoid LogSigmoidGrad RopeKernel RotaryEmbedding RotaryEmbeddingLlama
+                RotaryEmbeddingLlamaFusedQK RotaryMul RotaryMulGrad RotaryPositionEmbedding
+                RotaryPositionEmbeddingGrad Sigmoid SigmoidGrad Softplus SoftplusGrad SoftplusV2Grad
+                SwiGlu SwigluMxQuant SwiGluQuant TanhGrad
             """,
             4: "FastGelu Gelu GeluQuant Mish Silu Swish",
-            6: "FastGeluGrad GeGluGrad GeluGrad GLUGrad ClippedSwigluGrad MishGrad SiluGrad SwiGluGrad SwishGrad",
+            6: """
+                FastGeluGrad GeGluGrad GeluGrad GLUGrad ClippedSwigluGrad MishGrad SiluGrad
+                SwiGluGrad SwishGrad
+            """,
         },
     ),
     Model("elementwise", streaming, {1: "AssignAdd AssignSub"}, in_place={0: 0}),

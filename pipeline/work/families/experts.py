@@ -53,8 +53,9 @@ def dispatched_layer(ops: Ops) -> Work:
     # The activations are quantised to int8 on the way, if the weights are integers.
     dtype = where(up.dtype.is_in(["int8", "int4", "int32"]), "int8", ops.inputs[0].dtype)
     caveat = Caveat("lower_bound", "the exchange is not priced: its group is not recorded")
-    ranks = ops.number("ep_size", "ep").fill_null(up.dim(0))
     per_token = ops.inputs[3].dim(-1).fill_null(1)
+    # On enough ranks, each holds just one of a token's experts.
+    ranks = first(ops.number("ep_size", "ep"), per_token)
     return _layer_work(ops, per_token, ranks, dtype, caveat, active=(per_token / ranks).ceil())
 
 
@@ -106,8 +107,8 @@ MODELS = (
         "matmul",
         grouped,
         """
-        GroupedMatmul GroupedMatmulFinalizeRouting QuantGroupedMatmulDequant
-        GroupedMatMulAlltoAllv AlltoAllvGroupedMatMul
+        AlltoAllvGroupedMatMul GroupedMatmul GroupedMatMulAlltoAllv GroupedMatmulFinalizeRouting
+        QuantGroupedMatmulDequant
         """,
     ),
     Model("matmul", grouped, "GroupedMatmulAdd", in_place={0: 3}),

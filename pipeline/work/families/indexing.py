@@ -78,9 +78,9 @@ MODELS = (
         "indexing",
         gather,
         """
-        Gather GatherElements GatherNd Index IndexSelect Embedding MaskedSelect
-        MoeInitRouting MoeInitRoutingQuant MoeInitRoutingCustom MoeReRouting MoeTokenPermute
-        MoeTokenPermuteWithEp MoeTokenPermuteWithRoutingMap
+        Embedding Gather GatherElements GatherNd Index IndexSelect MaskedSelect MoeInitRouting
+        MoeInitRoutingCustom MoeInitRoutingQuant MoeReRouting MoeTokenPermute MoeTokenPermuteWithEp
+        MoeTokenPermuteWithRoutingMap
         """,
     ),
     Model("indexing", partial(gather, table=1), "Embeddings"),
@@ -90,8 +90,8 @@ MODELS = (
         streaming,
         {
             0: """
-                LinearIndex IndexCheck IndexFill MaskedScatter OneHot ScatterElements ScatterNd
-                ScatterNonAliasingAdd TensorScatterUpdate TensorScatterAdd AdvanceStep
+                AdvanceStep IndexCheck IndexFill LinearIndex MaskedScatter OneHot ScatterElements
+                ScatterNd ScatterNonAliasingAdd TensorScatterAdd TensorScatterUpdate
             """,
             1: """
                 MoeFinalizeRouting MoeFinalizeRoutingV2Grad MoeInitRoutingV2Grad MoeTokenPermuteGrad
@@ -103,17 +103,17 @@ MODELS = (
     ),
     _scatter(
         """
-        Scatter ScatterUpdate ScatterAdd ScatterSub ScatterMul ScatterDiv ScatterMax ScatterMin
-        ScatterNdUpdate ScatterNdAdd ScatterNdSub ScatterNdMax ScatterNdMin ScatterElementsV2
-        QuantUpdateScatter InplaceAdd InplaceSub InplaceUpdate InplaceIndexAdd InplaceIndexFill
-        InplaceScatterAdd
+        InplaceAdd InplaceIndexAdd InplaceIndexFill InplaceScatterAdd InplaceSub InplaceUpdate
+        QuantUpdateScatter Scatter ScatterAdd ScatterDiv ScatterElementsV2 ScatterMax ScatterMin
+        ScatterMul ScatterNdAdd ScatterNdMax ScatterNdMin ScatterNdSub ScatterNdUpdate ScatterSub
+        ScatterUpdate
         """,
         updates=2,
     ),
     _scatter(
         """
-        IndexPut ScatterAddWithSorted InplaceIndexAddWithSorted
-        UpdateCache UpdateKVCache PagedUpdateCache PagedFillCache
+        IndexPut InplaceIndexAddWithSorted PagedFillCache PagedUpdateCache ScatterAddWithSorted
+        UpdateCache UpdateKVCache
         """,
         updates=1,
     ),

@@ -34,10 +34,14 @@ def matmul(ops: Ops, quantised: bool = False) -> Work:
     a, b = _factors(ops, quantised)
     output = ops.outputs[0]
     result = matrix(output)
+    caveats = []
     if not output.present.all():
-        implied = implied_result(a, b, ops.flag("transpose_a"), ops.flag("transpose_b"))
-        result = _choose(output.present, result, implied)
-    return matmul_work(ops, product(_like(a, b, result), b, result), quantised=quantised)
+        turn_a, turn_b = ops.flag("transpose_a"), ops.flag("transpose_b")
+        result = _choose(output.present, result, implied_result(a, b, turn_a, turn_b))
+        ambiguous = ~output.present & turn_a.is_null() & turn_b.is_null() & (a.rows == b.rows)
+        ambiguous &= (a.rows != a.columns) & (a.columns == b.columns)
+        caveats.append(Caveat("assumed", "B is taken to be the transposed one", ambiguous))
+    return matmul_work(ops, product(_like(a, b, result), b, result), *caveats, quantised=quantised)
 
 
 def transposed_batch(ops: Ops) -> Work:
@@ -73,6 +77,13 @@ def matmul_and_exchange(ops: Ops) -> Work:
     sizes = Product(b.batch, a.batch * a.rows / b.batch, n, k).only(k == a.columns)
     caveat = Caveat("lower_bound", "the fused collective is not priced: its group is not recorded")
     return matmul_work(ops, sizes, caveat, quantised=True)
+
+
+def matmul_beside_collective(ops: Ops) -> Work:
+    """The reader sizes the collective. Whichever axis it joins, each row of A meets all of B."""
+    a, b = _factors(ops)
+    caveat = Caveat("lower_bound", "only this chip's rows of A are counted")
+    return matmul_work(ops, Product(a.batch, a.rows, b.columns, b.rows), caveat)
 
 
 def _factors(ops: Ops, quantised: bool = False) -> tuple[Matrix, Matrix]:
@@ -115,18 +126,17 @@ MODELS = (
         "matmul",
         matmul,
         """
-        MatMul MatMulCommon BatchMatMul BatchMatMulNd FusedMatMul Gemm GEMM FullyConnection
-        MatMulBf16Kernel PpMatMulF16Kernel PpMatMulBf16Kernel PpMatMulF16NzKernel
-        Matmul MorehMatmul
+        BatchMatMul BatchMatMulNd FullyConnection FusedMatMul Gemm GEMM MatMul Matmul
+        MatMulBf16Kernel MatMulCommon MorehMatmul PpMatMulBf16Kernel PpMatMulF16Kernel
+        PpMatMulF16NzKernel
         """,
     ),
     Model(
         "matmul",
         partial(matmul, quantised=True),
         """
-        QuantBatchMatmul QuantMatmul QuantMatmulDequant FusedQuantMatMul DualLevelQuantBatchMatmul
-        WeightQuantBatchMatmul
-        PpMatMulI8Kernel PpMatMulI8Bf16Kernel PpMatMulI8NzKernel
+        DualLevelQuantBatchMatmul FusedQuantMatMul PpMatMulI8Bf16Kernel PpMatMulI8Kernel
+        PpMatMulI8NzKernel QuantBatchMatmul QuantMatmul QuantMatmulDequant WeightQuantBatchMatmul
         """,
     ),
     Model(
@@ -139,10 +149,15 @@ MODELS = (
     Model("matmul", matmul_reduce_scatter, "MatmulReduceScatter"),
     Model(
         "matmul",
+        matmul_beside_collective,
+        "AllGatherMatmulAsync AllGatherMinimalMatmulAsync MatmulReduceScatterAsync",
+    ),
+    Model(
+        "matmul",
         matmul_and_exchange,
         """
-        MatmulAllReduce MatmulAllReduceAddRmsNorm MatmulAlltoAll AlltoAllAllGatherBatchMatMul
-        BatchMatMulReduceScatterAlltoAll
+        AlltoAllAllGatherBatchMatMul BatchMatMulReduceScatterAlltoAll MatmulAllReduce
+        MatmulAllReduceAddRmsNorm MatmulAlltoAll
         """,
     ),
     Model("matmul", matmul_and_exchange, "InplaceMatmulAllReduceAddRmsNorm", in_place={0: 3}),

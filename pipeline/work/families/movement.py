@@ -26,34 +26,34 @@ MODELS = (
         "data_movement",
         move,
         """
-        TensorMove Identity IdentityN MemcpyAsync Transpose ConfusionTranspose TransData TransDataRNN
-        Concat Pack Unpack Split SplitV Tile TileWithAxis BroadcastTo Expand RepeatInterleave
-        Pad MirrorPad PadV3Grad PadV4Grad StridedSliceGrad Reverse ReverseSequence Roll Tril Triu
-        DepthToSpace SpaceToDepth BatchToSpaceND SpaceToBatchND PixelShuffle Im2col Col2im Diag
-        Reshape ReshapeView Permute Repeat Clone Halo Fold Tilize TilizeWithValPadding Untilize
-        InterleavedToSharded ShardedToInterleaved ConvertToCHW ConvertToHWC
-        NlpCreateHeads NLPCreateHeads NLPCreateHeadsDecode NLPCreateQKVHeadsDecode CreateQKVHeads
-        NlpCreateHeadsSegformer NlpCreateHeadsVit NLPConcatHeads NLPConcatHeadsDecode ConcatenateHeads
-        SplitFusedQKVAndSplitHeads
+        BatchToSpaceND BroadcastTo Clone Col2im Concat ConcatenateHeads ConfusionTranspose
+        ConvertToCHW ConvertToHWC CreateQKVHeads DepthToSpace Diag Expand Fold Halo Identity
+        IdentityN Im2col InterleavedToSharded MemcpyAsync MirrorPad NLPConcatHeads
+        NLPConcatHeadsDecode NlpCreateHeads NLPCreateHeads NLPCreateHeadsDecode
+        NlpCreateHeadsSegformer NlpCreateHeadsVit NLPCreateQKVHeadsDecode Pack Pad PadV3Grad
+        PadV4Grad Permute PixelShuffle Repeat RepeatInterleave Reshape ReshapeView Reverse
+        ReverseSequence Roll ShardedToInterleaved SpaceToBatchND SpaceToDepth Split
+        SplitFusedQKVAndSplitHeads SplitV StridedSliceGrad TensorMove Tile TileWithAxis Tilize
+        TilizeWithValPadding TransData TransDataRNN Transpose Tril Triu Unpack Untilize
         """,
     ),
     Model(
         "data_movement",
         copy_part,
         """
-        Slice StridedSlice AsStrided DiagPart Crop
-        PaddedSlice InterleavedToShardedPartial UntilizeWithUnpadding Copy Move Reshard
+        AsStrided Copy Crop DiagPart InterleavedToShardedPartial Move PaddedSlice Reshard Slice
+        StridedSlice UntilizeWithUnpadding
         """,
     ),
     Model(
         "fill",
         fill,
         """
-        Fill Fills ZerosLike OnesLike MemSet AtomicAddrClean DynamicAtomicAddrClean Range LinSpace Eye
-        NLLLossGrad DropOutGenMask StatelessDropOutGenMask DSAGenBitMask DSAStatelessGenBitMask
-        DSARandomUniform DSARandomNormal DSARandomTruncatedNormal RandomUniform RandomStandardNormal
-        StatelessRandomUniform StatelessRandomNormal StatelessBernoulli StatelessRandperm
-        Full FullLike FillRM Uniform Rand
+        AtomicAddrClean DropOutGenMask DSAGenBitMask DSARandomNormal DSARandomTruncatedNormal
+        DSARandomUniform DSAStatelessGenBitMask DynamicAtomicAddrClean Eye Fill FillRM Fills Full
+        FullLike LinSpace MemSet NLLLossGrad OnesLike Rand RandomStandardNormal RandomUniform Range
+        StatelessBernoulli StatelessDropOutGenMask StatelessRandomNormal StatelessRandomUniform
+        StatelessRandperm Uniform ZerosLike
         """,
     ),
 )

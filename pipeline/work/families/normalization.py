@@ -9,33 +9,33 @@ MODELS = (
         streaming,
         {
             2: """
-                BNInfer BNInferGrad BNInference BNTrainingUpdate BN3DTrainingUpdate INInfer
-                BatchNormElemt LayerNormPreAllGather RMSNormPreAllGather
+                BatchNormElemt BN3DTrainingUpdate BNInfer BNInference BNInferGrad BNTrainingUpdate
+                INInfer LayerNormPreAllGather RMSNormPreAllGather
             """,
             3: """
-                BNTrainingReduce BN3DTrainingReduce INTrainingReduce BNTrainingUpdateGrad
-                BN3DTrainingUpdateGrad INTrainingUpdateGrad LayerNormBetaGammaBackprop L2Normalize
-                Renorm SyncBatchNormBackwardReduce LayerNormPostAllGather RMSNormPostAllGather
+                BN3DTrainingReduce BN3DTrainingUpdateGrad BNTrainingReduce BNTrainingUpdateGrad
+                INTrainingReduce INTrainingUpdateGrad L2Normalize LayerNormBetaGammaBackprop
+                LayerNormPostAllGather Renorm RMSNormPostAllGather SyncBatchNormBackwardReduce
             """,
             4: """
-                RmsNorm GemmaRmsNorm RmsNormQuant RmsNormDynamicQuant RmsNormDynamicMxQuant RMSNorm
-                BNTrainingReduceGrad BN3DTrainingReduceGrad SyncBatchNormBackwardElemt L2NormalizeGrad
-                LRN LRNGrad
+                BN3DTrainingReduceGrad BNTrainingReduceGrad GemmaRmsNorm L2NormalizeGrad LRN LRNGrad
+                RmsNorm RMSNorm RmsNormDynamicMxQuant RmsNormDynamicQuant RmsNormQuant
+                SyncBatchNormBackwardElemt
             """,
             5: """
-                AddRmsNorm AddRmsNormBias AddRmsNormCast AddRmsNormQuant AddRmsNormDynamicQuant
-                AddRmsNormDynamicMxQuant MultiAddRmsNormDynamicQuant
-                LayerNorm LayerNormQuant AdaLayerNorm AdaLayerNormQuant BatchNorm QuantizedBatchNorm
-                GroupNorm InstanceNorm MVN MorehLayerNorm
+                AdaLayerNorm AdaLayerNormQuant AddRmsNorm AddRmsNormBias AddRmsNormCast
+                AddRmsNormDynamicMxQuant AddRmsNormDynamicQuant AddRmsNormQuant BatchNorm GroupNorm
+                InstanceNorm LayerNorm LayerNormQuant MorehLayerNorm MultiAddRmsNormDynamicQuant MVN
+                QuantizedBatchNorm
             """,
             6: """
-                AddLayerNorm AddLayerNormQuant QuantizeAddLayerNorm DuaQuantizeAddLayerNorm DeepNorm
-                GroupNormSilu GroupNormSiluQuant GroupNormSwish
+                AddLayerNorm AddLayerNormQuant DeepNorm DuaQuantizeAddLayerNorm GroupNormSilu
+                GroupNormSiluQuant GroupNormSwish QuantizeAddLayerNorm
             """,
             8: """
-                RmsNormGrad RmsNormGradQuant LayerNormGrad LayerNormXBackprop AddLayerNormGrad
-                AdaLayerNormGrad BatchNormGrad DeepNormGrad GroupNormGrad GroupNormSwishGrad
-                InstanceNormGrad
+                AdaLayerNormGrad AddLayerNormGrad BatchNormGrad DeepNormGrad GroupNormGrad
+                GroupNormSwishGrad InstanceNormGrad LayerNormGrad LayerNormXBackprop RmsNormGrad
+                RmsNormGradQuant
             """,
         },
     ),
@@ -51,13 +51,13 @@ MODELS = (
         streaming,
         {
             4: """
-                SoftmaxGrad SoftmaxGradExt ConfusionSoftmaxGrad LogSoftmaxGrad ScaledMaskedSoftmaxGrad
-                CrossEntropyLossGrad
+                ConfusionSoftmaxGrad CrossEntropyLossGrad LogSoftmaxGrad ScaledMaskedSoftmaxGrad
+                SoftmaxGrad SoftmaxGradExt
             """,
             5: """
-                Softmax LogSoftmax ScaledMaskedSoftmax MaskedSoftmaxWithRelPosBias MorehSoftmax
-                CrossEntropyLoss SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits
-                FusedCrossEntropyLossWithMaxSum AttentionUpdate RingAttentionUpdate
+                AttentionUpdate CrossEntropyLoss FusedCrossEntropyLossWithMaxSum LogSoftmax
+                MaskedSoftmaxWithRelPosBias MorehSoftmax RingAttentionUpdate ScaledMaskedSoftmax
+                Softmax SoftmaxCrossEntropyWithLogits SparseSoftmaxCrossEntropyWithLogits
             """,
         },
     ),

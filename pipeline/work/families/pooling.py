@@ -46,11 +46,11 @@ MODELS = (
         streaming,
         {
             1: """
-                AvgPool AvgPool1D AvgPool3D AvgPoolUpdate AdaptiveAvgPool2d AdaptiveAvgPool3d MaxPool
-                MaxPool3D MaxPoolGrad MaxPool3DGrad MaxPoolV3Grad Pooling GlobalAveragePool GlobalLpPool
-                ResizeBilinearV2Grad ResizeNearestNeighborV2Grad ResizeGrad UpsampleBilinear2dGrad
-                UpsampleBicubic2dGrad UpsampleNearest2dGrad UpsampleNearest3dGrad UpsampleTrilinear3dBackward
-                GridSampler2DGrad GridSampler3DGrad Pool2D
+                AdaptiveAvgPool2d AdaptiveAvgPool3d AvgPool AvgPool1D AvgPool3D AvgPoolUpdate
+                GlobalAveragePool GlobalLpPool GridSampler2DGrad GridSampler3DGrad MaxPool MaxPool3D
+                MaxPool3DGrad MaxPoolGrad MaxPoolV3Grad Pool2D Pooling ResizeBilinearV2Grad
+                ResizeGrad ResizeNearestNeighborV2Grad UpsampleBicubic2dGrad UpsampleBilinear2dGrad
+                UpsampleNearest2dGrad UpsampleNearest3dGrad UpsampleTrilinear3dBackward
             """
         },
     ),
@@ -69,7 +69,7 @@ MODELS = (
         average_pool_gradient,
         {
             1: """
-                AvgPoolGrad AvgPoolV2Grad AvgPool3DGrad AdaptiveAvgPool2dGrad AdaptiveAvgPool3dGrad
+                AdaptiveAvgPool2dGrad AdaptiveAvgPool3dGrad AvgPool3DGrad AvgPoolGrad AvgPoolV2Grad
             """
         },
     ),
@@ -77,10 +77,13 @@ MODELS = (
         "pooling",
         sample,
         {
-            0: "ResizeNearestNeighbor UpsampleNearest UpsampleNearest3d UpSample Upsample Downsample",
+            0: """
+                ResizeNearestNeighbor UpsampleNearest UpsampleNearest3d UpSample Upsample Downsample
+            """,
             1: """
-                GridSample GridSampler2D GridSampler3D Resize ResizeBilinear UpsampleBilinear2d
-                UpsampleBicubic2d UpsampleLinear1d UpsampleTrilinear3d ROIAlign RoiAlignRotated
+                GridSample GridSampler2D GridSampler3D Resize ResizeBilinear ROIAlign
+                RoiAlignRotated UpsampleBicubic2d UpsampleBilinear2d UpsampleLinear1d
+                UpsampleTrilinear3d
             """,
         },
     ),

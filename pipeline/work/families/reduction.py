@@ -16,21 +16,21 @@ MODELS = (
         streaming,
         {
             1: """
-                ReduceSum ReduceMean ReduceMax ReduceMin ReduceProd ReduceAll ReduceAny ReduceNansum
-                ArgMax ArgMin ArgMaxWithValue ArgMinWithValue BiasAddGrad Bincount Histogram NonZero
-                Cumsum Cumprod Cummax Cummin SegmentSum UnsortedSegmentSum UnsortedSegmentMax
-                UnsortedSegmentMin UnsortedSegmentProd RepeatInterleaveGrad Trace NonFiniteCheck
-                PReluGradReduce MoeComputeExpertTokens
-                Reduce FastReduceNC Accumulation MorehSum MorehMean Prod
+                Accumulation ArgMax ArgMaxWithValue ArgMin ArgMinWithValue BiasAddGrad Bincount
+                Cummax Cummin Cumprod Cumsum FastReduceNC Histogram MoeComputeExpertTokens MorehMean
+                MorehSum NonFiniteCheck NonZero PReluGradReduce Prod Reduce ReduceAll ReduceAny
+                ReduceMax ReduceMean ReduceMin ReduceNansum ReduceProd ReduceSum
+                RepeatInterleaveGrad SegmentSum Trace UnsortedSegmentMax UnsortedSegmentMin
+                UnsortedSegmentProd UnsortedSegmentSum
             """,
             2: """
-                LpNorm LpNormReduce LpNormUpdate EuclideanNorm L2Loss LpLoss SquareSum SquareSumAll Dot
-                ReduceLogSum IntImg
+                Dot EuclideanNorm IntImg L2Loss LpLoss LpNorm LpNormReduce LpNormUpdate ReduceLogSum
+                SquareSum SquareSumAll
             """,
             3: """
-                ReduceStd ReduceStdWithMean ReduceStdV2Update ReduceVar ReduceMeanVariance ReduceLogSumExp
-                MseLoss MSELoss SmoothL1Loss KLDiv BinaryCrossEntropy SoftMarginLoss
-                SigmoidCrossEntropyWithLogits
+                BinaryCrossEntropy KLDiv MseLoss MSELoss ReduceLogSumExp ReduceMeanVariance
+                ReduceStd ReduceStdV2Update ReduceStdWithMean ReduceVar
+                SigmoidCrossEntropyWithLogits SmoothL1Loss SoftMarginLoss
             """,
         },
     ),
@@ -39,9 +39,9 @@ MODELS = (
         sort,
         {
             1: """
-                Sort ArgSort TopK KthValue Median Unique UniqueConsecutive UniqueDim
-                UniqueWithCountsAndSorting SearchSorted ApplyTopKTopPCustom ApplyTopKTopPWithSorted
-                TopKTopPSample MoeGatingTopK MoeGatingTopKSoftmax Sampling
+                ApplyTopKTopPCustom ApplyTopKTopPWithSorted ArgSort KthValue Median MoeGatingTopK
+                MoeGatingTopKSoftmax Sampling SearchSorted Sort TopK TopKTopPSample Unique
+                UniqueConsecutive UniqueDim UniqueWithCountsAndSorting
             """
         },
     ),
