@@ -14,6 +14,7 @@ _HOMES = {
     "open_lake": "rooflake.lake.lake",
     "remove": "rooflake.ingest.maintain",
     "reprice": "rooflake.ingest.maintain",
+    "run_demo": "rooflake.demo.run",
     "sweep": "rooflake.answers.sweep",
     "write_sweep": "rooflake.answers.sweep",
 }

@@ -5,7 +5,7 @@ import sys
 import typer
 
 from rooflake.errors import RooflakeError, UsageError
-from rooflake.flows.cli import backfill, compare, devices, maintain, query, sweep
+from rooflake.flows.cli import backfill, compare, demo, devices, maintain, query, serve, sweep
 from rooflake.quoting import printable
 
 app = typer.Typer(
@@ -16,11 +16,13 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
+    demo.demo,
     backfill.backfill,
     query.query,
     compare.compare,
     devices.devices,
     sweep.sweep,
+    serve.serve,
     maintain.reprice,
     maintain.remove,
 ):

@@ -1,1 +1,1 @@
-"""Demo."""
+"""Synthetic nightly collections, for trying rooflake without a profile of one's own."""
