@@ -14,20 +14,11 @@ from rooflake.read.batch import Batch, reject
 from rooflake.read.cells import Field, recorded
 from rooflake.read.format import Capture, Format
 from rooflake.read.formats.nsight_facts import describe
+from rooflake.read.formats.nsight_lines import KEY, NO_ID, checked_lines, whole_launches
 from rooflake.read.formats.nsight_metrics import parse_readings, with_metric_columns
-from rooflake.read.header import header_key
+from rooflake.read.header import Names
 from rooflake.read.sheet import Sheet
 
-_LAUNCH_FIELDS = {
-    "id": Field("text", ["ID"], required=True),
-    "process": Field("text", ["Process ID"]),
-    "op_name": Field("text", ["Kernel Name"], required=True),
-    "stream": Field("integer", ["Stream"]),
-    "rank": Field("integer", ["Device"]),
-    "grid_size": Field("text", ["Grid Size"]),
-    "block_size": Field("text", ["Block Size"]),
-    "cc": Field("text", ["CC"]),
-}
 _READING_FIELDS = {
     "section": Field("text", ["Section Name"]),
     "table": Field("text", ["Body Item Label"]),
@@ -40,19 +31,17 @@ _READING_FIELDS = {
     "speedup_type": Field("text", ["Estimated Speedup Type"]),
     "speedup": Field("text", ["Estimated Speedup"]),
 }
-_NO_ID = "ID is empty"
-_QUOTED_LINE = r"(?:has \d+|inside a field): (.*)"
-"""Where the detail of a line that is no record repeats the line."""
-_KEY = ["export", "id", "process"]
+_NOT_METRICS = Names.of(["Process Name", "Host Name", "Kernel Time", "Context"])
+_READINGS_AT_ONCE = 400_000
 _ID, _LINE, _REASON, _DETAIL = (pl.col(name) for name in ("id", "line", "reason", "detail"))
 
 
 def read_details(sheet: Sheet) -> Iterator[Batch]:
     fewest_fields = (sheet.position("Metric Value") or 0) + 1
-    blocks = _lines(sheet, _LAUNCH_FIELDS | _READING_FIELDS, fewest_fields)
-    for lines in _whole_launches(blocks, sheet.header.delimiter):
+    blocks = checked_lines(sheet, _READING_FIELDS, fewest_fields)
+    for lines in whole_launches(blocks, sheet.header.delimiter):
         lines = lines.with_columns(
-            launch=pl.when(_ID.is_null()).then(_LINE).otherwise(_LINE.first().over(_KEY))
+            launch=pl.when(_ID.is_null()).then(_LINE).otherwise(_LINE.first().over(KEY))
         )
         name, fault = pl.col("op_name"), pl.format("line {}: {}", _LINE, _DETAIL)
         lines = reject(lines, name != name.first().over("launch"), "its ID is another kernel's")
@@ -67,46 +56,6 @@ def read_details(sheet: Sheet) -> Iterator[Batch]:
             .drop("launch", *_READING_FIELDS)
         )
         yield _batch(launches, _details_readings(lines.filter(_REASON.is_null())), sheet)
-
-
-def _whole_launches(blocks: Iterator[pl.DataFrame], delimiter: str) -> Iterator[pl.DataFrame]:
-    """Hold back each block's last launch, which may go on in the next."""
-    lines, done = next(blocks, None), None
-    while lines is not None:
-        lines, after = _with_damage_spread(lines, delimiter), next(blocks, None)
-        if after is not None and (last := lines.drop_nulls("id").tail(1)).height:
-            same = pl.all_horizontal(pl.col(it).eq_missing(last[it].item()) for it in _KEY)
-            held = same | (last["line"].item() < _LINE)
-            lines, after = lines.filter(~held), pl.concat([lines.filter(held), after])
-        keys = lines[_KEY].drop_nulls("id").unique()
-        done = keys if done is None else pl.concat([done, keys])
-        if done.n_unique() < done.height:
-            raise SourceError(
-                f"from line {lines['line'][0]} on, the lines of a launch are not together; "
-                "sort them by ID, as Nsight Compute writes them"
-            )
-        if lines.height:
-            yield lines
-        lines = after
-
-
-def _with_damage_spread(lines: pl.DataFrame, delimiter: str) -> pl.DataFrame:
-    """Reject the neighbours of an unreadable line, if it may be a metric of their launch."""
-    damaged = _ID.is_null() & (_REASON == "malformed")
-    if not lines.select(damaged.any()).item():
-        return lines
-    text, whole = _DETAIL.str.extract(_QUOTED_LINE), pl.when(_ID.is_not_null()).then(_LINE)
-    claimed = text.str.extract(r'^"?(\d{1,18})"?[,;\t|]').cast(pl.Int64)
-    is_prose = ~text.str.contains('"') & (text.str.count_matches(delimiter, literal=True) < 3)
-    enclosed = _ID.forward_fill() == _ID.backward_fill()
-    for fill in (pl.Expr.forward_fill, pl.Expr.backward_fill):
-        belongs = enclosed | pl.coalesce(claimed == fill(_ID), ~is_prose, True)
-        beside = lines.select(line=fill(whole), lost=pl.when(damaged & belongs).then(_LINE))
-        lost = beside.drop_nulls().unique("line", keep="first")
-        lines = lines.join(lost, "line", "left", maintain_order="left")
-        detail = pl.format("line {}, which is next to it, is damaged", "lost")
-        lines = reject(lines, pl.col("lost").is_not_null(), detail).drop("lost")
-    return lines
 
 
 def _details_readings(lines: pl.DataFrame) -> pl.DataFrame:
@@ -130,44 +79,51 @@ def _details_readings(lines: pl.DataFrame) -> pl.DataFrame:
 def read_raw(sheet: Sheet) -> Iterator[Batch]:
     metrics: dict[str, str] | None = None
     units: dict[int, dict[str, str | None]] = {}
-    for block in _lines(sheet, _LAUNCH_FIELDS, None):
+    for block in checked_lines(sheet, {}, None):
         if metrics is None:
             metrics = _take_metric_columns(sheet)
             kept = [it for it in block.columns if it.startswith("text_") and it not in metrics]
+            renumbered = {it: f"text_{at}" for at, it in enumerate(kept)}
         for (export,), lines in block.partition_by("export", as_dict=True).items():
-            if (
-                export not in units
-                and (first := lines.filter(_REASON.ne_missing("not_an_op"))).height
-            ):
-                units[export] = _units(first.head(1), metrics)
-                lines = lines.filter(first["line"][0] != _LINE)
-            readings = (
-                lines.filter(_REASON.is_null())
-                .unpivot(list(metrics), index="line", variable_name="column", value_name="cell")
-                .select(
-                    "line",
-                    pl.col("cell").cast(pl.String),
-                    launch="line",
-                    section=pl.lit(None, pl.String),
-                    metric=pl.col("column").replace(metrics),
-                    unit=pl.col("column").replace(units.get(export, {})),
-                )
-            )
-            launches = lines.drop(metrics).rename({it: f"text_{at}" for at, it in enumerate(kept)})
-            if launches.height:
-                yield _batch(launches, readings, sheet)
+            first = lines.filter(_REASON.ne_missing("not_an_op")).head(1)
+            if export not in units and first.height:
+                units[export] = _units(first, metrics, sheet)
+                lines = lines.filter(_ID.is_not_null() | (first["line"].item() != _LINE))
+            for part in lines.iter_slices(_READINGS_AT_ONCE // lines.width + 1):
+                readings = _raw_readings(part, metrics, units.get(export, {}))
+                yield _batch(part.drop(metrics).rename(renumbered), readings, sheet)
+
+
+def _raw_readings(
+    lines: pl.DataFrame, metrics: Mapping[str, str], units: Mapping[str, str | None]
+) -> pl.DataFrame:
+    return (
+        lines.filter(_REASON.is_null())
+        .unpivot(list(metrics), index="line", variable_name="column", value_name="cell")
+        .select(
+            "line",
+            pl.col("cell").cast(pl.String),
+            launch="line",
+            section=pl.lit(None, pl.String),
+            metric=pl.col("column").replace(metrics),
+            unit=pl.col("column").replace(units),
+        )
+    )
 
 
 def _take_metric_columns(sheet: Sheet) -> dict[str, str]:
     """The sheet took every metric for text, because it cannot know which are numbers."""
     titles = {f"text_{at}": title for at, title in enumerate(sheet.text_names)}
-    metrics = {column: it for column, it in titles.items() if "_" in it and " " not in it}
+    metrics = {column: it for column, it in titles.items() if not _NOT_METRICS.has(it)}
     sheet.text_names = [title for column, title in titles.items() if column not in metrics]
     return metrics
 
 
-def _units(line: pl.DataFrame, metrics: Mapping[str, str]) -> dict[str, str | None]:
-    if line["detail"].item() != _NO_ID or line["op_name"].item() is not None:
+def _units(line: pl.DataFrame, metrics: Mapping[str, str], sheet: Sheet) -> dict[str, str | None]:
+    if line["id"].item() is not None and line["line"].item() == sheet.header.line + 2:
+        # No metric has a unit, so the row was blank.
+        return dict.fromkeys(metrics)
+    if line["detail"].item() != NO_ID or line["op_name"].item() is not None:
         raise SourceError(
             f"line {line['line'].item()}: the row of units that follows the header is missing or "
             "damaged; export the report again"
@@ -176,47 +132,9 @@ def _units(line: pl.DataFrame, metrics: Mapping[str, str]) -> dict[str, str | No
     return {column: (cells[column] or "").strip() or None for column in metrics}
 
 
-def _lines(
-    sheet: Sheet, fields: Mapping[str, Field], fewest_fields: int | None
-) -> Iterator[pl.DataFrame]:
-    """Yield checked lines. `export` counts the headers so far, for IDs start again after each."""
-    export, titles = 0, None
-    for lines in sheet.blocks(fields, fewest_fields=fewest_fields):
-        titles = titles or {f"text_{at}": title for at, title in enumerate(sheet.text_names)}
-        text = [name for name, it in _LAUNCH_FIELDS.items() if it.kind == "text"]
-        lines = lines.with_columns(recorded(pl.col(name)).alias(name) for name in text)
-        is_header = (_ID.str.to_uppercase() == "ID").fill_null(False)
-        _require_same_columns(lines.filter(is_header), titles)
-        is_message = _DETAIL.str.extract(_QUOTED_LINE).str.contains("^==[A-Z]+== ")
-        lines = lines.with_columns(
-            export=is_header.cum_sum().cast(pl.Int64) + export,
-            reason=pl.when(is_header | is_message).then(pl.lit("not_an_op")).otherwise(_REASON),
-            detail=pl.when(is_header)
-            .then(pl.lit("the header is repeated"))
-            .when(is_message)
-            .then("the profiler's own message: " + _DETAIL.str.extract(_QUOTED_LINE))
-            .otherwise(_DETAIL),
-        )
-        number = _ID.str.extract(r"^(\d+)(?:[.,]0+)?$").cast(pl.Int64, strict=False)
-        lines = reject(lines, _ID.is_null(), _NO_ID)
-        lines = reject(lines, number.is_null(), "ID is '" + _ID.str.head(80) + "', not a number")
-        lines = reject(lines, pl.col("op_name").is_null(), "Kernel Name is empty")
-        export = lines["export"][-1]
-        yield lines.with_columns(id=number)
-
-
-def _require_same_columns(headers: pl.DataFrame, titles: Mapping[str, str]) -> None:
-    for header in headers.iter_rows(named=True):
-        if any(header_key(header[it] or "") != header_key(title) for it, title in titles.items()):
-            raise SourceError(
-                f"line {header['line']}: a second export with other columns starts here; "
-                "save it in a file of its own"
-            )
-
-
 def _batch(launches: pl.DataFrame, readings: pl.DataFrame, sheet: Sheet) -> Batch:
     readings = parse_readings(readings, sheet)
-    batch = describe(launches.drop(_KEY), readings)
+    batch = describe(launches.drop(KEY), readings)
     # With its process, the ID finds the launch again in the profiler's own report.
     ids = [
         launches.select(launch="line", title=pl.lit(title), word=pl.col(name).cast(pl.String))

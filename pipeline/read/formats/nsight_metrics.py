@@ -77,6 +77,7 @@ def _with_numbers(readings: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
 
 def with_metric_columns(rows: pl.DataFrame, readings: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
     """Add each launch's readings as `number_<i>` and `text_<i>`, naming new ones in the sheet."""
+    rows = rows.sort("line")
     for kind, value, names in (
         ("number", "number", sheet.number_names),
         ("text", "word", sheet.text_names),
@@ -84,19 +85,26 @@ def with_metric_columns(rows: pl.DataFrame, readings: pl.DataFrame, sheet: Sheet
         found = _with_repeats_numbered(readings["launch", "title", value].drop_nulls())
         if found.is_empty():
             continue
-        known = set(names)
-        names.extend(it for it in found["title"].unique(maintain_order=True) if it not in known)
-        columns = {name: f"{kind}_{at}" for at, name in enumerate(names)}
-        wide = found.with_columns(pl.col("title").replace_strict(columns)).pivot(
-            "title", index="launch", values=value
+        titles, known = found["title"].unique(maintain_order=True), set(names)
+        names.extend(it for it in titles if it not in known)
+        # This is a pivot. polars' own takes time for every pair of a reading and a column.
+        column = found["title"].cast(pl.Enum(titles)).to_physical().cast(pl.Int64)
+        row = rows["line"].search_sorted(found["launch"])
+        cells = found[value].clear(len(titles) * rows.height)
+        cells = cells.scatter(column * rows.height + row, found[value])
+        stored = {title: f"{kind}_{at}" for at, title in enumerate(names)}
+        rows = rows.hstack(
+            [
+                cells.slice(at * rows.height, rows.height).alias(stored[title])
+                for at, title in enumerate(titles)
+            ]
         )
-        rows = rows.join(wide, left_on="line", right_on="launch", how="left", maintain_order="left")
     return rows
 
 
 def _with_repeats_numbered(readings: pl.DataFrame) -> pl.DataFrame:
     """A title that a launch has again with another value becomes `title #2`."""
-    if readings["launch", "title"].n_unique() == readings.height:
+    if readings["launch", "title"].hash_rows().n_unique() == readings.height:
         return readings
     nth, title = pl.int_range(1, pl.len() + 1).over("launch", "title"), pl.col("title")
     return readings.unique(maintain_order=True).with_columns(

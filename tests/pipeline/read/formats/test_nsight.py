@@ -243,3 +243,14 @@ def test_an_old_export_is_dated_by_its_first_launch(tmp_path):
     path.write_text(details((columns | {"Kernel Time": "2023-May-07 19:59:29"}, metrics)))
     known, sheet = recognise(path)
     assert known.inspect(sheet).date == datetime.date(2023, 5, 7)
+
+
+def test_a_raw_page_without_metrics_lands_its_launches(read):
+    assert read(raw((launch()[0], {})))["attributes", "duration_us"].rows() == [
+        ("block=384|grid=264", None)
+    ]
+
+
+def test_a_total_that_a_spreadsheet_added_harms_no_launch(read):
+    rows = read(details(launch(cc=None)) + "Total,,,,,,,,99\n")
+    assert rows["reason"].to_list() == [None, "malformed"]
