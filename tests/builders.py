@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import rooflake
+from rooflake.read.formats.ascend_sidecars import group_hash
 
 A2 = "ATLAS_800_A2_280T_64G"
 FIRST_START_US = 1_767_225_600_000_000  # 2026-01-01
@@ -69,8 +70,6 @@ def write_trace(path, rows, first_start_us=FIRST_START_US, **dialect):
 
 def write_rank(folder, rank, rows, transfers=None, ranks=(0, 1), **options):
     """One rank's profiler folder. `transfers` maps a collective's name to (link MB, link ms)."""
-    from rooflake.read.formats.hccl import group_hash
-
     root = Path(folder) / f"host_{rank}_ascend_pt"
     path = write_trace(root / "ASCEND_PROFILER_OUTPUT", rows, **options)
     (root / f"profiler_info_{rank}.json").write_text(json.dumps({"rank_id": rank}))

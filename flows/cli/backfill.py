@@ -42,7 +42,7 @@ def backfill(
         date=date, encoding=encoding, since=since, until=until, dry_run=dry_run, force=force,
     )  # fmt: skip
     if not dry_run and (prefect or scheduler or os.environ.get("PREFECT_API_URL")):
-        from rooflake.flows.launch import run_as_flow
+        from rooflake.flows.ingest import run_as_flow
 
         summary = run_as_flow(request, scheduler)
     else:
@@ -66,12 +66,18 @@ def show(summary: "Summary", format: options.RowFormat) -> None:
 
 def _stage_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[Staged]":
     from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
     from rooflake.ingest.stage import batches, stage
 
-    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), "files")
-    with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
+    with Progress(
+        "{task.description}",
+        BarColumn(),
+        MofNCompleteColumn(),
+        "files",
+        console=Console(stderr=True),
+        transient=True,
+    ) as progress:
         task, rows = progress.add_task("Reading", total=len(jobs)), 0
 
         def count(more: int) -> None:

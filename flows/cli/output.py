@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import Any
 
 from rooflake.flows.cli.options import RowFormat
+from rooflake.flows.text_table import text_table
 from rooflake.lake.lake import Lake, Location, open_lake
 from rooflake.quoting import printable, spreadsheet_text
 
@@ -66,27 +67,6 @@ def _csv_cell(value: Any) -> Any:
 
 
 def _print_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
-    from rich.cells import cell_len
-
-    shown = rows[:_MOST_TABLE_ROWS]
-    lines = [[printable(it) for it in columns], *([_table_cell(it) for it in row] for row in shown)]
-    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
-    numeric = [
-        any(isinstance(row[at], int | float | decimal.Decimal) for row in shown)
-        for at in range(len(columns))
-    ]
-    lines.insert(1, ["-" * width for width in widths])
-    for line in lines:
-        gaps = (" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True))
-        cells = zip(line, gaps, numeric, strict=True)
-        print("  ".join(gap + cell if right else cell + gap for cell, gap, right in cells).rstrip())
-    if len(rows) > len(shown):
-        note(f"Only the first {len(shown):,} rows are shown; --format csv prints them all.")
-
-
-def _table_cell(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:,.1f}" if 100 <= abs(value) < 1e15 else f"{value:.4g}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_table_cell, value)) + "]"
-    return "" if value is None else printable(str(value))
+    print("\n".join(text_table(columns, rows[:_MOST_TABLE_ROWS])))
+    if len(rows) > _MOST_TABLE_ROWS:
+        note(f"Only the first {_MOST_TABLE_ROWS:,} rows are shown; --format csv prints them all.")

@@ -11,23 +11,31 @@ from rooflake.lake.manifest import MANIFEST
 
 @dataclass
 class Found:
-    roots: list[Path]
+    roots: set[str]
     files: list[Path] = field(default_factory=list)
     unreachable: dict[str, str] = field(default_factory=dict)
     """What could not be looked at, and why."""
 
 
-def find_files(paths: Iterable[str], lake: Path) -> Found:
-    """Every file under `paths`, once, by its resolved path. Hidden files and lakes are left out."""
-    found = Found([Path(it).expanduser().resolve() for it in paths])
-    for root in found.roots:
+def resolved_roots(paths: Iterable[str]) -> list[Path]:
+    roots = [Path(it).resolve() for it in paths]
+    for root in roots:
         if not root.exists():
             raise UsageError(f"{root} does not exist")
-    files = {root for root in found.roots if root.is_file()}
-    waiting = {root for root in found.roots if root.is_dir()}
+    return roots
+
+
+def find_files(paths: Iterable[str], lake: Path) -> Found:
+    """Every file under `paths`, once, by its resolved path. Hidden files and lakes are left out."""
+    roots = resolved_roots(paths)
+    found = Found(set(map(str, roots)))
+    files = {root for root in roots if root.is_file()}
+    waiting = {root for root in roots if root.is_dir()}
     visited = {lake / "data"}
-    while waiting := waiting - visited:
-        visited.add(folder := waiting.pop())
+    while waiting:
+        if (folder := waiting.pop()) in visited:
+            continue
+        visited.add(folder)
         try:
             entries = [it for it in os.scandir(folder) if not it.name.startswith(".")]
         except OSError as error:
@@ -43,7 +51,7 @@ def find_files(paths: Iterable[str], lake: Path) -> Found:
                 waiting.add(path)
             elif entry.is_file():
                 files.add(path)
-    found.files = sorted(files)
+    found.files = sorted(files, key=str)
     return found
 
 
@@ -51,6 +59,11 @@ def stamp_of(files: Iterable[Path]) -> str:
     """Differs whenever any of the files may have changed, without reading them."""
     stats = map(os.stat, files)
     return " ".join(f"{it.st_size}:{it.st_mtime_ns}:{it.st_ctime_ns}" for it in stats)
+
+
+def changed_at(stamp: str) -> float:
+    """When any of a stamp's files last changed, in seconds since the epoch."""
+    return max(int(part.rpartition(":")[2]) for part in stamp.split()) / 1e9
 
 
 def _printable(path: Path) -> str:

@@ -31,7 +31,7 @@ def labelled(
         _recorded(sources),
         stored | {"budget": None},
     )
-    labels = {
+    labels: dict[str, Any] = {
         name: next((it[name] for it in layers if it.get(name) is not None), None) for name in LABELS
     }
     try:

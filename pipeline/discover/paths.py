@@ -6,10 +6,9 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-_PROFILER_FOLDER = re.compile(
-    r".*_ascend_(pt|ms)|ASCEND_PROFILER_OUTPUT|PROF_.*|mindstudio_profiler_output|device_\d+"
-    r"|(?i:rank[_-]?\d+)"
-)
+from rooflake.read.folders import process_root
+
+_RANK_FOLDER = re.compile(r"(?i)rank[_-]?\d+")
 _SLICE = re.compile(r"_slice_\d+(_\d{14})?")
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
@@ -22,15 +21,10 @@ _SAYS_NOTHING = re.compile(
 )
 
 
-def capture_root(path: Path) -> Path:
-    """The outermost of the profiler's own folders that hold this file, or else the file."""
-    root = path
-    for folder in list(path.parents)[:6]:
-        if _PROFILER_FOLDER.fullmatch(folder.name):
-            root = folder
-        elif root != path and not root.name.startswith(("device_", "ASCEND_", "mindstudio_")):
-            break
-    return root
+def collection_folder(path: Path) -> str:
+    """The nearest folder that is neither the profiler's own nor one rank's."""
+    folder = process_root(path).parent
+    return str(folder.parent if _RANK_FOLDER.fullmatch(folder.name) else folder)
 
 
 def without_slice(path: Path) -> Path:

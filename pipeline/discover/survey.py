@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from rooflake.discover.files import stamp_of
-from rooflake.discover.grouping import folder_key
+from rooflake.discover.paths import collection_folder
 from rooflake.errors import SourceError
 from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
@@ -20,9 +20,16 @@ def inputs_of(source: Source) -> list[Path]:
     return [path, *(FORMATS[source.format].sidecars(path) if source.format else [])]
 
 
+def current_stamp(source: Source) -> str | None:
+    try:
+        return stamp_of(inputs_of(source))
+    except OSError:
+        return None
+
+
 def survey(path: Path, encoding: str | None, *, must_land: bool) -> Source:
     """Return a source that has no rows yet. Its status is `landed` if it is worth reading."""
-    source = Source(str(path), folder_key(path), "landed", encoding=encoding)
+    source = Source(str(path), collection_folder(path), "landed", encoding=encoding)
     try:
         source = replace(source, stamp=stamp_of([path]), size_bytes=path.stat().st_size)
         if _UNFINISHED.search(path.name) and not must_land:

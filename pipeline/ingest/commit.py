@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
-from rooflake.discover.grouping import short_names
+from rooflake.discover.placing import short_names
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change, transaction
 from rooflake.lake.manifest import Segment
@@ -34,6 +34,14 @@ def with_failure(old: Source | None, failed: Source) -> Source:
     )
 
 
+def as_repeat(source: Source, original: str) -> Source:
+    """The record of a source that has no rows, since `original` holds the same run."""
+    why = f"it repeats the run in {original}"
+    known = ("format", "kind", "encoding", "size_bytes", "rank", "started_ns")
+    facts = {name: getattr(source, name) for name in known}
+    return Source(source.source, source.collection_key, "skipped", why, **facts)
+
+
 def commit(lake: Path, edits: Edits) -> int:
     """Publish `edits` and empty them. Returns the number of sources that had to be repriced."""
     with transaction(lake) as change:
@@ -59,11 +67,10 @@ def _apply(change: Change, edits: Edits) -> None:
             sources[source.source] = source
     for path, original in edits.repeats.items():
         if (old := sources.get(path)) and old.source_id:
-            why = f"it repeats the run in {original}"
-            sources[path] = Source(path, old.collection_key, "skipped", why, old.format, old.kind)
+            sources[path] = as_repeat(old, original)
     change.manifest.segments += edits.segments
 
-    used = {it.collection_key for it in sources.values() if it.status != "skipped" or it.format}
+    used = {it.collection_key for it in sources.values() if it.has_collection}
     kept = {key: it for key, it in change.collections.items() if key in used}
     names = {it.collection for it in kept.values()}
     for key in sorted(used & edits.collections.keys()):

@@ -10,8 +10,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rooflake.discover.files import stamp_of
-from rooflake.discover.survey import inputs_of, not_landed
+from rooflake.discover.survey import current_stamp, inputs_of, not_landed
 from rooflake.errors import SourceError
 from rooflake.ingest.assemble import assemble
 from rooflake.ingest.pricing import check_device
@@ -28,7 +27,7 @@ from rooflake.schema.ledger import Source
 from rooflake.schema.observations import ROWS
 
 _BATCH_BYTES = 32 << 20
-_BATCH_FILES = 200
+BATCH_FILES = 200
 _MOST_CELLS = MOST_ROWS * 50
 _PASSING_FAULTS = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
 _RETRY_AFTER_SECONDS = (0.2, 2.0)
@@ -52,7 +51,7 @@ class Staged:
     """Files that changed while they were being read."""
 
 
-def batches(jobs: Iterable[Job], most_files: int = _BATCH_FILES) -> list[list[Job]]:
+def batches(jobs: Iterable[Job], most_files: int = BATCH_FILES) -> list[list[Job]]:
     """Group small sources of one format. A large source is a batch by itself."""
     result: list[list[Job]] = []
     open_batches: dict[str | None, tuple[list[Job], int]] = {}
@@ -103,7 +102,7 @@ def _read_with_retries(job: Job, writer: "_Writer") -> Source | None:
         ):
             time.sleep(wait)
             continue
-        if reading.has_changed():
+        if not isinstance(error, OSError) and current_stamp(job.source) != job.source.stamp:
             return None
         return not_landed(job.source, error, must_land=job.must_land) if error else reading.source
 
@@ -142,12 +141,6 @@ class _Reading:
             )
         except (SourceError, OSError, pl.exceptions.PolarsError) as error:
             self.error = error
-
-    def has_changed(self) -> bool:
-        try:
-            return stamp_of(inputs_of(self.source)) != self.source.stamp
-        except OSError:
-            return self.error is None
 
 
 class _Writer:

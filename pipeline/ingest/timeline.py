@@ -1,5 +1,6 @@
 """Facts about a source that take all of its rows: ranks, steps, and how long the device was busy."""
 
+from itertools import pairwise
 from typing import Any
 
 import polars as pl
@@ -57,13 +58,13 @@ def _busy(ops: pl.LazyFrame, lanes: pl.DataFrame) -> pl.DataFrame:
     edges = [first + (last - first) * index // windows for index in range(windows + 1)]
     covered_until = _END.cum_max().shift().over(_LANE)
     parts = [
-        ops.filter(_START < high, _END > low)
+        ops.filter(high > _START, low < _END)
         .select(*_LANE, _START.clip(low, high), _END.clip(low, high))
         .sort("start_ns")
         .with_columns(busy_ns=(_END - pl.max_horizontal(_START, covered_until)).clip(0))
         .group_by(_LANE)
         .agg(pl.col("busy_ns").sum())
         .collect()
-        for low, high in zip(edges, edges[1:], strict=False)
+        for low, high in pairwise(edges)
     ]
     return pl.concat(parts).group_by(_LANE).sum()

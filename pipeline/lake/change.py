@@ -4,7 +4,7 @@ import copy
 import filecmp
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -30,8 +30,10 @@ class Change:
         self.root = root
         self.store = Store(root)
         self.manifest = read_manifest(root) or Manifest()
-        self.sources = {it["source"]: Source(**it) for it in self._records(SOURCES)}
-        self.collections = {
+        self.sources: dict[str, Source] = {
+            it["source"]: Source(**it) for it in self._records(SOURCES)
+        }
+        self.collections: dict[str, Collection] = {
             it["collection_key"]: Collection(**it) for it in self._records(COLLECTIONS)
         }
         self._before = copy.deepcopy(self.manifest)
@@ -57,13 +59,14 @@ class Change:
     def _records(self, table: Table) -> list[dict[str, Any]]:
         return self.get(table).to_dicts()
 
+    def _put_records(self, table: Table, now: Mapping[str, Any], old: Mapping[str, Any]) -> None:
+        if now != old:
+            self.put(table, pl.DataFrame([vars(now[key]) for key in sorted(now)], table.schema))
+
     def _commit(self) -> None:
         manifest, before = self.manifest, self._before
-        ledger = ((SOURCES, self.sources), (COLLECTIONS, self.collections))
-        for (table, records), old in zip(ledger, self._ledger_before, strict=True):
-            if records != old:
-                rows = [vars(records[key]) for key in sorted(records)]
-                self.put(table, pl.DataFrame(rows, schema=table.schema))
+        self._put_records(SOURCES, self.sources, self._ledger_before[0])
+        self._put_records(COLLECTIONS, self.collections, self._ledger_before[1])
         manifest.root, manifest.code_version = str(self.root), code_version()
         if manifest != before or not (self.store.folder / manifest.catalog).is_file():
             self._write_catalog()

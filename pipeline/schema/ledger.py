@@ -46,6 +46,11 @@ class Source:
     busy_us: Annotated[float | None, "Time in which any op ran, summed over ranks."] = None
     span_us: Annotated[float | None, "First start to last end, summed over ranks."] = None
 
+    @property
+    def has_collection(self) -> bool:
+        """A file that is no profile does not make its folder a collection."""
+        return self.status != "skipped" or self.format is not None
+
 
 @dataclass(frozen=True)
 class Collection:

@@ -4,16 +4,18 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
 import polars as pl
 
 from rooflake.pairs import pairs
-from rooflake.read.batch import Batch, reject, split_descriptions
+from rooflake.read.batch import Batch, split_descriptions
 from rooflake.read.cells import Field, recorded
+from rooflake.read.folders import profiler_folders
 from rooflake.read.format import Capture, Format
 from rooflake.read.formats import hccl
+from rooflake.read.formats.ascend_sidecars import Sidecars
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
+from rooflake.read.formats.ascend_twins import with_twins_rejected
 from rooflake.read.header import Names
 from rooflake.read.sheet import Sheet
 
@@ -31,17 +33,13 @@ FIELDS = {
 }
 COUNTERS = r"\((us|%|[gk]b(/s)?)\)$|ratio$|rate$|cycles$|fops$|^(mix)?block(dim|num)$|^memorybound$"
 
-_OWN_FOLDER = re.compile(
-    r"ASCEND_PROFILER_OUTPUT|PROF_.*|mindstudio_profiler_output|summary|device_\d+"
-)
 _NAME, _TYPE = pl.col("op_name"), pl.col("op_type")
 
 
 def read(sheet: Sheet) -> Iterator[Batch]:
-    files = _sidecars(sheet.path)
-    transfers = hccl.read_transfers(files["communication.json"], files["profiler_metadata.json"])
-    rank = inspect(sheet).rank
-    for rows in _with_twins_marked(sheet.blocks(FIELDS, counters=COUNTERS)):
+    sidecars = Sidecars.of(sheet.path)
+    transfers, rank = sidecars.transfers(), sidecars.rank()
+    for rows in with_twins_rejected(sheet.blocks(FIELDS, counters=COUNTERS)):
         if rank is not None:
             rows = rows.with_columns(rank=pl.lit(rank, pl.Int64))
         rows = _with_transfers(rows, transfers).with_columns(
@@ -53,58 +51,6 @@ def read(sheet: Sheet) -> Iterator[Batch]:
             rows, ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
         )
         yield Batch(rows, _describe(clean_tensors(descriptions)))
-
-
-def _with_twins_marked(blocks: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
-    """Reject the second listing of each collective, which may be in the block before or after."""
-    is_collective = _NAME.str.starts_with("hcom") | _NAME.str.starts_with("Hcom")
-    blocks = (
-        rows.with_columns(_NAME.str.strip_chars()).with_columns(is_collective=is_collective)
-        for rows in blocks
-    )
-    before, rows = None, next(blocks, None)
-    while rows is not None:
-        after = next(blocks, None)
-        yield _mark_twins(rows, [it for it in (before, rows, after) if it is not None])
-        before, rows = rows, after
-
-
-def _mark_twins(rows: pl.DataFrame, nearby: list[pl.DataFrame]) -> pl.DataFrame:
-    # HCCL on vector cores lists a collective again as AivKernel, with the same start and
-    # duration. On AI CPUs, the kernel that launches it runs for as long as it does.
-    same_time = _NAME == "AivKernel"
-    launcher = _NAME.str.starts_with("HcclLaunchAicpuKernel")
-    twins = rows["line", "op_name", "start_ns", "duration_us"].filter(same_time | launcher)
-    if twins.is_empty():
-        return rows
-    end = pl.col("start_ns") + (pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False)
-    originals = pl.concat(
-        it.filter("is_collective", pl.col("reason").is_null()).select(
-            first="line", began="start_ns", ended=end
-        )
-        for it in nearby
-    )
-    matched = (
-        twins.drop_nulls()
-        .with_columns(end=end)
-        .sort("end")
-        .join_asof(
-            originals.drop_nulls().sort("began"),
-            left_on="end",
-            right_on="began",
-            allow_exact_matches=False,
-        )
-        .filter(launcher, pl.col("ended") > pl.col("start_ns"))
-    )
-    equal = (
-        twins.filter(same_time)
-        .with_columns(end=end)
-        .join(originals, left_on=["start_ns", "end"], right_on=["began", "ended"])
-    )
-    firsts = pl.concat([matched["line", "first"], equal["line", "first"]]).unique("line")
-    rows = rows.join(firsts, on="line", how="left", maintain_order="left")
-    detail = pl.format("the collective on line {} is listed again", "first")
-    return reject(rows, pl.col("first").is_not_null(), detail, "duplicate").drop("first")
 
 
 def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:
@@ -160,7 +106,7 @@ def _describe(descriptions: pl.DataFrame) -> pl.DataFrame:
     return descriptions.with_columns(
         op=pl.when(collective.is_not_null()).then(collective).otherwise(pl.coalesce(_TYPE, kernel)),
         attributes=pairs(
-            {"kernel": pl.when(~has_tensors, collective.is_null(), _TYPE != kernel).then(kernel)}
+            {"kernel": pl.when(~has_tensors, collective.is_null(), kernel != _TYPE).then(kernel)}
         ),
         group_size=pl.when(is_pair & size.is_not_null()).then(2).otherwise(size),
         message_bytes=message.round().cast(pl.Int64, strict=False),
@@ -180,38 +126,17 @@ def _without_counters(name: pl.Expr) -> pl.Expr:
     )
 
 
-def _sidecars(path: Path) -> dict[str, Path | None]:
-    """Sidecars lie beside the table, or above it in the profiler's own folders."""
-    folders = [path.parent]
-    while _OWN_FOLDER.fullmatch(folders[-1].name):
-        folders.append(folders[-1].parent)
-
-    def nearest(pattern: str) -> Path | None:
-        found = next((it for folder in folders if (it := list(folder.glob(pattern)))), [])
-        return found[0] if len(found) == 1 else None
-
-    patterns = ("communication.json", "profiler_metadata.json", "profiler_info*.json")
-    return {pattern: nearest(pattern) for pattern in patterns}
-
-
 def inspect(sheet: Sheet) -> Capture:
-    info = hccl.read_json(_sidecars(sheet.path)["profiler_info*.json"])
-    rank = re.fullmatch(r"(\d+)", str(info.get("rank_id"))) or re.search(
-        r"(?i)rank[_-]?(\d{1,6})(?!\d)(?!.*rank[_-]?\d)", "/".join(sheet.path.parts[-4:])
-    )
+    sidecars = Sidecars.of(sheet.path)
+    rank, device = sidecars.rank(), sheet.first_cell("Device_id") or ""
+    # msprof writes one folder for each device, and records no rank.
+    if rank is None and profiler_folders(sheet.path) and device.isdecimal():
+        rank = int(device)
     start = re.match(r"\d{16}(?!\d)", sheet.first_cell(*_START) or "")
-    started_ns = int(start[0]) * 1000 if start else None
-    stack = [
-        f"{it}{info[f'{it}_version']}" for it in ("torch_npu", "cann") if f"{it}_version" in info
-    ]
-    return Capture(
-        rank=int(rank[1]) if rank else None,
-        started_ns=started_ns,
-        version="_".join(stack) or None,
-        date=datetime.datetime.fromtimestamp(started_ns / 1e9, datetime.UTC).date()
-        if started_ns
-        else None,
-    )
+    if not start:
+        return Capture(rank, version=sidecars.version())
+    day = datetime.datetime.fromtimestamp(int(start[0]) / 1e6, datetime.UTC).date()
+    return Capture(rank, int(start[0]) * 1000, sidecars.version(), day)
 
 
 def _is_trace(names: Names) -> bool:
@@ -229,7 +154,7 @@ KERNEL_DETAILS = Format(
     ),
     read=read,
     inspect=inspect,
-    sidecars=lambda path: [it for it in _sidecars(path).values() if it],
+    sidecars=lambda path: Sidecars.of(path).files,
     file_name="kernel_details",
 )
 OP_SUMMARY = replace(
