@@ -43,7 +43,8 @@ def read(sheet: Sheet) -> Iterator[Batch]:
     """The chips of a call can be anywhere in the file, so blocks wait on disk until the end."""
     tensors = tensor_fields(sheet)
     with TemporaryDirectory(prefix="rooflake-") as folder:
-        waiting, outlines = [], []
+        waiting: list[list[Path]] = []
+        outlines = []
         for block in sheet.blocks(FIELDS | tensors, counters=COUNTERS):
             batch = _describe(_only_device_ops(block), list(tensors), sheet)
             outlines.append(_outline(batch.rows, sheet))
@@ -75,9 +76,9 @@ def _only_device_ops(rows: pl.DataFrame) -> pl.DataFrame:
     rows = reject(rows, pl.col("op_name").fill_null("") == "", "OP CODE is empty")
     rows = reject(rows, nanoseconds < 0, "DEVICE KERNEL DURATION [ns] is negative")
     timed = pl.col("reason").ne_missing("not_an_op") & (nanoseconds >= 0)
-    return rows.with_columns(duration_us=pl.when(timed).then(nanoseconds / 1000)).drop(
-        "row_type", "duration_ns"
-    )
+    # polars divides by multiplying, which would store 61410 ns as 61.410000000000004.
+    duration_us = pl.when(timed).then((nanoseconds / 1000).round(6))
+    return rows.with_columns(duration_us=duration_us).drop("row_type", "duration_ns")
 
 
 def _describe(rows: pl.DataFrame, tensor_cells: list[str], sheet: Sheet) -> Batch:

@@ -1,0 +1,32 @@
+"""The devices that a lake knows, and their figures."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rooflake.devices import Catalog
+from rooflake.devices.tables import device_rows
+from rooflake.ingest.pricing import Pricing
+from rooflake.lake.lake import Location, lake_root
+from rooflake.lake.manifest import Manifest, read_manifest
+
+_DETAILS = {"matrix_flops_per_s", "vector_flops_per_s", "sm"}
+
+
+def known_devices(lake: Location = None, profiles: Iterable[str | Path] = ()) -> Catalog:
+    """The built-in profiles, those that the lake remembers if there is one, and `profiles`."""
+    return Pricing.load(read_manifest(lake_root(lake)) or Manifest(), profiles).catalog
+
+
+def list_devices(
+    name: str | None = None, lake: Location = None, profiles: Iterable[str | Path] = ()
+) -> list[dict[str, Any]]:
+    """Rows of the `devices` view. One that is asked for by name also has its peaks and tiers."""
+    catalog = known_devices(lake, profiles)
+    if name is None:
+        return device_rows(catalog).to_dicts()
+    profile = catalog.get(name)
+    tiers = profile.interconnect.tiers if profile.interconnect else ()
+    details = profile.model_dump(mode="json", include=_DETAILS)
+    details["tiers"] = [it.model_dump(mode="json", exclude_defaults=True) for it in tiers]
+    return [device_rows([profile]).row(0, named=True) | details]
