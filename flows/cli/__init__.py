@@ -5,7 +5,17 @@ import sys
 import typer
 
 from rooflake.errors import RooflakeError, UsageError
-from rooflake.flows.cli import backfill, compare, demo, devices, maintain, query, serve, sweep
+from rooflake.flows.cli import (
+    backfill,
+    calibrate,
+    compare,
+    demo,
+    devices,
+    maintain,
+    query,
+    serve,
+    sweep,
+)
 from rooflake.quoting import printable
 
 app = typer.Typer(
@@ -23,6 +33,7 @@ for command in (
     devices.devices,
     sweep.sweep,
     serve.serve,
+    calibrate.calibrate,
     maintain.reprice,
     maintain.remove,
 ):

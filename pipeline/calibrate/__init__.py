@@ -1,1 +1,5 @@
-"""Calibrate."""
+"""Learn from measured rows, and predict the unmeasured ones."""
+
+from rooflake.calibrate.run import Calibration, calibrate
+
+__all__ = ["Calibration", "calibrate"]

@@ -1,0 +1,125 @@
+"""Place ops in a space in which those near each other take a similar share of their roofline."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from rooflake.pairs import value_in
+
+Floats = NDArray[np.float64]
+Indexes = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+_KIND = ("op", "input_types", "input_formats", "input_ranks", "math_fidelity", "placement")
+_MOST_DIMENSIONS = 24
+_MOST_AXES = 8
+_WAVE_TILES = ((64, 64), (64, 128), (128, 128), (128, 256), (256, 128))
+
+
+@dataclass(frozen=True)
+class Space:
+    """Each array has a row for each signature."""
+
+    series: Indexes
+    """Equal for ops that differ in nothing but sizes: the same op, dtypes, layouts and options."""
+    sizes: Floats
+    """A column for each axis along which a series varies, the finest first."""
+    shapes: Indexes
+    """What is held out together: a matmul's weight shape, with every m; else one set of sizes."""
+    sweeps: bool
+    """Whether a shape spans the first axis."""
+    log_roofline: Floats
+    work: Floats
+    """What is known about the op before any measurement."""
+
+    @classmethod
+    def of(cls, ops: pl.DataFrame, cores: int | None) -> "Space":
+        """`ops` are rows of the query `calibration_shapes`, all of one op class."""
+        counts, options = _attributes(ops)
+        kinds = ops.select(*_KIND, *options)
+        series = group_ids(kinds)
+        is_matmul = ops["op_class"][0] == "matmul"
+        named = ("m", "n", "k", "batch") if is_matmul else ()
+        dimensions = pl.col("dimensions").list
+        candidates = ops.select(
+            *named,
+            "group_size",
+            "message_bytes",
+            *counts,
+            *(
+                dimensions.get(at, null_on_oob=True).alias(str(at))
+                for at in range(_MOST_DIMENSIONS)
+            ),
+        ).fill_null(0)
+        sizes = candidates[_independent(candidates, series) or ["0"]]
+        sweeps = sizes.columns[0] == "m" and sizes.width > 1
+        if not sweeps:
+            sizes = sizes[sorted(sizes.columns, key=lambda it: -sizes[it].n_unique())]
+        points = sizes.to_numpy().astype(float).clip(0.5)
+        work = [
+            _work(ops, cores if is_matmul else None),
+            kinds.select(pl.all().cast(pl.String).rank("dense")).to_numpy(),
+            series[:, None],
+            np.log2(points),
+            np.log2(points) % 1,
+        ]
+        return cls(
+            series=series,
+            sizes=points,
+            shapes=group_ids(sizes.drop("m") if sweeps else sizes),
+            sweeps=sweeps,
+            log_roofline=np.log(ops["roofline_us"].to_numpy()),
+            work=np.hstack(work, dtype=float),
+        )
+
+
+def group_ids(frame: pl.DataFrame) -> Indexes:
+    """Number the distinct rows from 0, in the order in which they first appear."""
+    first = frame.with_row_index().select(pl.first("index").over(frame.columns).rank("dense"))
+    return np.asarray(first.to_series(), dtype=np.int64) - 1
+
+
+def _attributes(ops: pl.DataFrame) -> tuple[list[pl.Expr], list[pl.Expr]]:
+    """The attributes that are counts, and the others."""
+    texts = ops.select(pl.col("attributes").unique())
+    names = texts["attributes"].str.extract_all(r"(?:^|\|)\w+=").explode().drop_nulls()
+    counts, options = [], []
+    for name in names.str.strip_chars("|=").unique().sort():
+        value = value_in(pl.col("attributes"), name).alias(f"attribute {name}")
+        if texts.select(value.str.contains(r"^\d{1,18}$").all()).item():
+            counts.append(value.cast(pl.Int64))
+        else:
+            options.append(value)
+    return counts, options
+
+
+def _independent(candidates: pl.DataFrame, series: Indexes) -> list[str]:
+    """Keep a size only if it tells apart ops that those before it do not, as k does only once."""
+    kept: list[str] = []
+    points = series
+    for column in candidates:
+        if column.n_unique() > 1 and len(kept) < _MOST_AXES:
+            finer = group_ids(pl.DataFrame({"points": points, "size": column}))
+            if finer.max() > points.max():
+                kept.append(column.name)
+                points = finer
+    return kept
+
+
+def _work(ops: pl.DataFrame, cores: int | None) -> Floats:
+    m, n, k, batch = (pl.col(it).cast(pl.Float64) for it in ("m", "n", "k", "batch"))
+    terms = ("roofline_us", "compute_us", "memory_us", "collective_us", "hbm_bytes")
+    amounts = [
+        *map(pl.col, terms),
+        pl.col("compute_us") / pl.col("memory_us"),
+        n * k,
+        n / k,
+        m * n,
+        *((size / 128).ceil() * 128 / size for size in (m, n, k)),
+    ]
+    for rows, columns in _WAVE_TILES if cores else ():
+        waves = batch * (m / rows).ceil() * (n / columns).ceil() / cores
+        amounts.append(waves / waves.ceil())
+    return ops.select(it.log().alias(str(at)) for at, it in enumerate(amounts)).to_numpy()
