@@ -10,6 +10,7 @@ _HOMES = {
     "RooflakeError": "rooflake.errors",
     "backfill": "rooflake.ingest.backfill",
     "compare": "rooflake.answers.compare",
+    "export_tables": "rooflake.answers.export",
     "list_devices": "rooflake.answers.devices",
     "open_lake": "rooflake.lake.lake",
     "remove": "rooflake.ingest.maintain",

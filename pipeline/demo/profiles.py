@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from rooflake.demo.workload import Op
+from rooflake.read.formats.ascend_sidecars import group_hash
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS
-from rooflake.read.formats.hccl import group_hash
 
 Times = Mapping[Op, float]
 
