@@ -19,7 +19,7 @@ from rooflake.read.sheet import Sheet
 
 FIELDS = {
     "op_name": Field("text", ["OP CODE"], required=True),
-    "row_type": Field("text", ["OP TYPE"]),
+    "row_type": Field("text", ["OP TYPE"], required=True),
     "rank": Field("integer", ["DEVICE ID"]),
     "architecture": Field("text", ["DEVICE ARCH"]),
     "settings": Field("text", ["ATTRIBUTES"]),
@@ -74,6 +74,7 @@ def _only_device_ops(rows: pl.DataFrame) -> pl.DataFrame:
     rows = reject(rows, kind == "signpost", "a signpost", "not_an_op")
     rows = reject(rows, on_host, "ran on the host: " + kind.str.head(80), "not_an_op")
     rows = reject(rows, pl.col("op_name").fill_null("") == "", "OP CODE is empty")
+    rows = reject(rows, kind.fill_null("") == "", "OP TYPE is empty, as in a line of totals")
     rows = reject(rows, nanoseconds < 0, "DEVICE KERNEL DURATION [ns] is negative")
     timed = pl.col("reason").ne_missing("not_an_op") & (nanoseconds >= 0)
     # polars divides by multiplying, which would store 61410 ns as 61.410000000000004.
@@ -147,14 +148,17 @@ def _calls(outline: pl.DataFrame) -> pl.DataFrame:
     """
     count, rank = pl.col("count"), pl.col("rank")
     has_op_numbers = (count % _CHIPS_PER_OP_NUMBER == rank).filter("kept").all()
-    place = pl.int_range(pl.len())
-    slowest = pl.when("kept").then(pl.col("duration_us").fill_null(-1)).arg_max()
-    return (
-        outline.with_columns(op_number=pl.when(has_op_numbers).then(count // _CHIPS_PER_OP_NUMBER))
-        .with_columns(repeat=place.over(*_CALL, "rank") + 1)
-        .select(
-            *_CALL, "repeat", counted=pl.col("kept") & (place == slowest).over(*_CALL, "repeat")
-        )
+    calls = outline.with_columns(
+        op_number=pl.when(has_op_numbers).then(count // _CHIPS_PER_OP_NUMBER)
+    )
+    # Sorting one hash takes a fraction of the memory of a window over so many small groups.
+    on_chip = calls[*_CALL, "rank"].hash_rows()
+    calls = calls.with_columns(repeat=on_chip.rank("ordinal") - on_chip.rank("min") + 1)
+    time = calls.select(pl.when("kept").then(pl.col("duration_us").fill_null(-1))).to_series()
+    slowest_first = time.arg_sort(descending=True, nulls_last=True)
+    leads = calls[*_CALL, "repeat"].hash_rows().gather(slowest_first).is_first_distinct()
+    return calls[*_CALL, "repeat"].with_columns(
+        counted=leads.gather(slowest_first.arg_sort()) & calls["kept"]
     )
 
 

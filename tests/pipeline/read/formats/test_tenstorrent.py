@@ -216,6 +216,11 @@ def test_signposts_and_host_rows_are_not_ops(path):
     ]
 
 
+def test_a_spreadsheets_line_of_totals_is_not_counted(path):
+    found = read(report(path, [op(), op("Total", type=None)]))[0]
+    assert found["reason", "counted"].rows() == [(None, True), ("malformed", False)]
+
+
 def test_dimensions_may_be_saved_as_floats_or_with_thousands_marks(path):
     found = read(report(path, [op(inputs=[tensor("32.0", "1,280")])], "A"))[0]
     assert found["input_shapes"].item() == "1,1,32,1280"
