@@ -13,7 +13,6 @@ from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
 from prefect.states import Failed
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
-from prefect.utilities.annotations import quote
 
 from rooflake import sql
 from rooflake.errors import RooflakeError, UsageError
@@ -43,6 +42,13 @@ class SourcesFailedError(RooflakeError):
         )
 
 
+class _Parcel:
+    """Prefect and Dask take lists and dataclasses apart to look for futures, but not this."""
+
+    def __init__(self, jobs: list[Job]) -> None:
+        self.jobs = jobs
+
+
 @task(
     name="stage",
     cache_policy=NO_CACHE,
@@ -50,8 +56,8 @@ class SourcesFailedError(RooflakeError):
     retries=2,
     retry_delay_seconds=[1, 10],
 )
-def stage_task(jobs: list[Job], lake: str) -> Staged:
-    return stage(jobs, lake)
+def stage_task(batch: _Parcel, lake: str) -> Staged:
+    return stage(batch.jobs, lake)
 
 
 @flow(name="rooflake-ingest", persist_result=False)
@@ -101,7 +107,7 @@ def _stage_as_tasks(jobs: list[Job], lake: str, scheduler: str | None) -> Iterat
     )
     with _task_runner(scheduler) as runner:
         futures = [
-            runner.submit(stage_task, {"jobs": quote(batch), "lake": lake})
+            runner.submit(stage_task, {"batch": _Parcel(batch), "lake": lake})
             for batch in batches(jobs, most_files)
         ]
         while futures:

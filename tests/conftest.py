@@ -25,3 +25,16 @@ def corpus():
 def expected():
     """Values that other programs computed."""
     return reference_folder("expected")
+
+
+@pytest.fixture
+def lake(tmp_path):
+    """Where a test's lake goes."""
+    return tmp_path / "lake"
+
+
+@pytest.fixture
+def data(tmp_path):
+    """Where a test's profiles go."""
+    (tmp_path / "data").mkdir()
+    return tmp_path / "data"

@@ -1,5 +1,6 @@
 """The command line. A command imports its work when it runs, so that `--help` is quick."""
 
+import io
 import sys
 
 import typer
@@ -14,6 +15,7 @@ from rooflake.flows.cli import (
     export,
     maintain,
     query,
+    report,
     serve,
     sweep,
 )
@@ -31,6 +33,7 @@ for command in (
     backfill.backfill,
     query.query,
     compare.compare,
+    report.report,
     export.export,
     devices.devices,
     sweep.sweep,
@@ -43,6 +46,8 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except (RooflakeError, OSError) as error:

@@ -164,5 +164,7 @@ class _Planner:
             return
         replaces = [path for path, original in repeats.items() if original == source.source]
         must_land = self.scan.must_land(source.source)
-        self.plan.jobs.append(Job(replace(source, attempt=attempt), terms, replaces, must_land))
+        has_rows = old is not None and old.rows_refused < old.rows_read
+        job = Job(replace(source, attempt=attempt), terms, replaces, must_land, has_rows)
+        self.plan.jobs.append(job)
         self.plan.outcomes[source.source] = source

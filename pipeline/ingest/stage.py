@@ -40,6 +40,8 @@ class Job:
     replaces: list[str]
     """Sources that hold the same run, and leave the lake when this one lands."""
     must_land: bool
+    has_rows: bool
+    """Whether the lake holds ops from an earlier version of the file."""
 
 
 @dataclass
@@ -76,15 +78,27 @@ def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _:
                 staged.unsettled.append(job.source.source)
                 continue
             staged.sources.append(source)
-            if source.status == "landed":
-                staged.repeats |= dict.fromkeys(job.replaces, source.source)
         staged.segments = writer.finish()
-        if staged.segments:
-            facts = timelines(store.scan(*(it.files[ROWS.name] for it in staged.segments)))
-            staged.sources = [
-                replace(it, **facts.get(it.source_id or 0, {})) for it in staged.sources
-            ]
+        files = [it.files[ROWS.name] for it in staged.segments]
+        facts = timelines(store.scan(*files)) if files else {}
+    by_path = {job.source.source: job for job in jobs}
+    for at, source in enumerate(staged.sources):
+        job = by_path[source.source]
+        if source.source_id is not None:
+            source = staged.sources[at] = _judged(replace(source, **facts[source.source_id]), job)
+        if source.status == "landed":
+            staged.repeats |= dict.fromkeys(job.replaces, source.source)
     return staged
+
+
+def _judged(source: Source, job: Job) -> Source:
+    """A file without one op lands with its rejected rows, but never in place of one that had some."""
+    if source.rows_refused < source.rows_read:
+        return source
+    why = "none of its rows is a device op that can be read"
+    if job.has_rows:
+        return replace(job.source, status="failed", error=why)
+    return replace(source, error=why)
 
 
 def _read_with_retries(job: Job, writer: "_Writer") -> Source | None:

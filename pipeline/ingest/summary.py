@@ -100,6 +100,9 @@ def summarise(lake: str, plan: Plan, read: list[Source], *, dry_run: bool = Fals
 def _notes(plan: Plan, read: list[Source]) -> list[str]:
     notes = [f"Still being written, so left for the next run: {it}" for it in plan.unsettled]
     notes += [f"Left out, as it has no date: {it}" for it in plan.undated]
+    notes += [
+        f"No ops: {it.source}: {it.error}" for it in read if it.status == "landed" and it.error
+    ]
     skipped = (it for it in (*plan.outcomes.values(), *read) if it.status == "skipped")
     return notes + [
         f"Skipped: {it.source}: {it.error}" for it in skipped if it.error not in ROUTINE

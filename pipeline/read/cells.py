@@ -109,11 +109,19 @@ _QUICK = {
 }
 
 
+def _plain_cell(field: Field, mark: DecimalMark) -> pl.Expr:
+    cell = pl.col("cell").str.normalize("NFKC")
+    if "%" in field.names[0]:
+        cell = cell.str.strip_suffix("%")
+    # After a timestamp's many digits, either mark can only be the decimal one.
+    return plain_number(cell.str.replace(r"^(\d{10,})[.,]", f"${{1}}{mark}"), mark)
+
+
 def _parse_with_care(
     frame: pl.DataFrame, name: str, field: Field, mark: DecimalMark
 ) -> pl.DataFrame:
     frame = frame.with_columns(cell=recorded(pl.col(name), field.missing)).with_columns(
-        plain=plain_number(pl.col("cell"), mark)
+        plain=_plain_cell(field, mark)
     )
     plain = pl.col("plain")
     value = plain.cast(pl.Float64, strict=False)

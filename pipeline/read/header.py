@@ -2,6 +2,7 @@
 
 import csv
 import re
+import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +13,7 @@ DELIMITERS = (",", ";", "\t", "|")
 @cache
 def header_key(name: str) -> str:
     """A column name with letter case, spaces and underscores taken out."""
+    name = unicodedata.normalize("NFKC", name)
     return re.sub(r"[\s_\ufeff\"]+", "", name).casefold().replace("\u03bc", "u")
 
 

@@ -130,22 +130,14 @@ def _parse_line_by_line(texts: pl.Series, first_line: int, layout: Layout) -> pl
     lines = (
         texts.to_frame()
         .with_columns(line=pl.int_range(first_line, first_line + len(texts)))
-        .filter(_TEXT.str.contains(rf'[^\s"\x1a{escaped}]'))
+        .filter(~_TEXT.str.contains(rf'^(?:[\s\x1a{escaped}]|"")*$'))
         .with_columns(
             well_formed=_TEXT.str.contains(_record_pattern(layout)),
             fields=_TEXT.str.replace_all(_QUOTED, "").str.count_matches(delimiter, literal=True)
             + 1,
         )
     )
-    # Spreadsheets pad every line with the same number of empty fields. One long line is damage.
-    usual = lines["fields"].mode().min() if lines.height > 1 else None
-    padding = delimiter * (usual - layout.fields) if isinstance(usual, int) else ""
-    if padding:
-        padded = (pl.col("fields") == usual) & _TEXT.str.ends_with(padding)
-        lines = lines.with_columns(
-            text=pl.when(padded).then(_TEXT.str.strip_suffix(padding)).otherwise(_TEXT),
-            fields=pl.when(padded).then(layout.fields).otherwise("fields"),
-        )
+    lines = _without_padding(lines, layout)
     lines = lines.with_columns(
         detail=pl.when(~pl.col("well_formed"))
         .then(pl.lit("a quote is not closed, or stands inside a field"))
@@ -166,6 +158,19 @@ def _parse_line_by_line(texts: pl.Series, first_line: int, layout: Layout) -> pl
         else pl.DataFrame(schema=dict.fromkeys(layout.cells, pl.String))
     )
     return cells.hstack(lines["line", "detail"])
+
+
+def _without_padding(lines: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    """Spreadsheets pad every line with the same number of empty fields. One long line is damage."""
+    fields = pl.col("fields").cast(pl.Int64)
+    padding = pl.lit(layout.delimiter).repeat_by((fields - layout.fields).clip(0)).list.join("")
+    is_usual = (fields == fields.mode().min()) & (pl.len() > 1)
+    padded = (fields > layout.fields) & _TEXT.str.ends_with(padding)
+    padded &= is_usual | (layout.fewest_fields < layout.fields)
+    return lines.with_columns(
+        text=pl.when(padded).then(_TEXT.str.strip_suffix(padding)).otherwise(_TEXT),
+        fields=pl.when(padded).then(layout.fields).otherwise(fields),
+    )
 
 
 def _without_blank_rows(frame: pl.DataFrame, layout: Layout) -> pl.DataFrame:

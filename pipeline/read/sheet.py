@@ -1,7 +1,7 @@
 """An input table with a known header: the one path by which every reader gets its cells."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -44,6 +44,15 @@ class Sheet:
             if header_key(name) in keys:
                 return keys.index(header_key(name))
         return None
+
+    def refuse_other_units(self, names: Sequence[str]) -> None:
+        """An optional column under another unit must not pass for one that is absent."""
+        stems = {header_key(it).partition("(")[0] for it in names}
+        for title in () if self.names.has_any(*names) else self.header.names:
+            if re.split(r"[(\[]", header_key(title))[0] in stems:
+                raise SourceError(
+                    f"line {self.header.line}: '{title}' is not read; give it as '{names[0]}'"
+                )
 
     def first_cell(self, *names: str) -> str | None:
         """A cell of the first row, for a look at a file that is not being read yet."""

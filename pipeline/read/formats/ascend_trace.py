@@ -140,18 +140,17 @@ def inspect(sheet: Sheet) -> Capture:
 
 
 def _is_trace(names: Names) -> bool:
-    return names.has_any("Accelerator Core", "Task Type", "Input Shapes") and (
-        names.has_any(*_START, *_DURATION)
-    )
+    """Its start times or op names tell a trace from a per-op table."""
+    has_ops = names.has_any("Accelerator Core", "Task Type", "Input Shapes")
+    named = names.has("Name", "Type") or names.has("Op Name", "OP Type")
+    return (has_ops and names.has_any(*_START)) or (named and names.has_any(*_DURATION))
 
 
 KERNEL_DETAILS = Format(
     name="ascend_kernel_details",
     kind="trace",
     vendor="HUAWEI",
-    claims=lambda names: (
-        names.has("Name") and (_is_trace(names) or names.has("Type", "Duration(us)"))
-    ),
+    claims=_is_trace,
     read=read,
     inspect=inspect,
     sidecars=lambda path: Sidecars.of(path).files,
@@ -160,7 +159,7 @@ KERNEL_DETAILS = Format(
 OP_SUMMARY = replace(
     KERNEL_DETAILS,
     name="ascend_op_summary",
-    claims=lambda names: names.has("Op Name", "OP Type") and names.has_any(*_START, *_DURATION),
+    claims=lambda names: _is_trace(names) and names.has_any("Op Name", "OP Type"),
     file_name="op_summary",
     repeats=KERNEL_DETAILS.name,
 )

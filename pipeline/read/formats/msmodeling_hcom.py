@@ -22,6 +22,7 @@ FIELDS = {
 
 
 def read(sheet: Sheet) -> Iterator[Batch]:
+    sheet.refuse_other_units(FIELDS["duration_us"].names)
     op_type = sheet.path.name.partition(".")[0]
     collective = pl.select(collective_of(pl.lit(op_type))).item()
     if collective is None:

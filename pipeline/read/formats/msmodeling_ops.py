@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from rooflake.pairs import pairs
-from rooflake.read.batch import Batch, split_descriptions
+from rooflake.read.batch import Batch, reject, split_descriptions
 from rooflake.read.cells import Field, recorded
 from rooflake.read.format import Format
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
@@ -21,27 +21,37 @@ DURATIONS = (
     "Duration(us)",
 )
 COUNTERS = r"^(profiling|microbench)?(average|median|std)|^microbench"
-_NO_EFFECT_ON_COST = re.compile(
-    rf"{COUNTERS}|^(opstate|acceleratorcore|duration\(us\)|)$|^(input|output)(shapes|datatypes|formats)$"
-    r"|sourceprofile|metadatacompleteness|shapesraw|^(notes?|comments?|unnamed:\d+)$"
-)
+_COST_COLUMN = re.compile(r"^runtime(?!source|metadata|operatorinput)|^avgseqlen$|^epsize$")
+_PLAIN_COLUMN = re.compile(r"^(opstate|acceleratorcore|runtime.*|notes?|comments?|unnamed:\d+)$")
 
 
 def read(sheet: Sheet) -> Iterator[Batch]:
+    sheet.refuse_other_units(DURATIONS)
     op_type = _op_type(sheet.path.name)
     durations = {f"duration_{at}": Field("number", [name]) for at, name in enumerate(DURATIONS)}
-    # Other collectors add columns that may be all that tells two rows of equal shapes apart.
-    extra = [it for it in sheet.header.names if not _NO_EFFECT_ON_COST.search(header_key(it))]
     for rows in sheet.blocks(TENSOR_FIELDS | durations, counters=COUNTERS):
-        attributes = {_attribute_name(it): f"text_{sheet.text_names.index(it)}" for it in extra}
         rows = rows.with_columns(
             op_name=pl.lit(op_type),
             duration_us=pl.coalesce(pl.when(pl.col(it) != 0).then(it) for it in durations),
-            attributes=pairs({name: recorded(pl.col(it)) for name, it in attributes.items()}),
+            attributes=_attributes(sheet.text_names),
         )
+        described = pl.any_horizontal(pl.col(list(TENSOR_FIELDS)).is_not_null())
+        rows = reject(rows, ~described, "it has no shapes and no dtypes")
         rows, descriptions = split_descriptions(rows, [*TENSOR_FIELDS, "attributes"])
         descriptions = descriptions.with_columns(op_type=pl.lit(op_type), op=pl.lit(op_type))
         yield Batch(rows, clean_tensors(descriptions))
+
+
+def _attributes(titles: list[str]) -> pl.Expr:
+    """Columns that are known to change cost, and any other where it alone tells two rows apart."""
+    cells = {title: recorded(pl.col(f"text_{at}")) for at, title in enumerate(titles)}
+    known = {title: it for title, it in cells.items() if _COST_COLUMN.search(header_key(title))}
+    others = {
+        title: pl.when(it.n_unique().over(*TENSOR_FIELDS, *known.values()) > 1).then(it)
+        for title, it in cells.items()
+        if title not in known and not _PLAIN_COLUMN.search(header_key(title))
+    }
+    return pairs({_attribute_name(title): it for title, it in (known | others).items()})
 
 
 def _op_type(file_name: str) -> str:

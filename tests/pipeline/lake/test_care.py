@@ -1,0 +1,134 @@
+import json
+import resource
+import shutil
+import subprocess
+import sys
+
+import duckdb
+import pytest
+from builders import A2, ROOFLAKE, cli, land, op, rows, value, write_trace
+
+import rooflake
+from rooflake.errors import LakeError
+from rooflake.lake.store import GRACE_VARIABLE, Store
+
+COUNT = "SELECT count(*) FROM ops"
+
+
+def stock_count(lake):
+    with duckdb.connect(lake / "lake.duckdb", read_only=True) as connection:
+        return connection.sql(COUNT).fetchall()[0][0]
+
+
+def test_a_lake_in_an_awkward_folder_can_be_moved_and_attached(data, tmp_path):
+    write_trace(data / "夜 [1] it's", [op()])
+    first, second = tmp_path / "l[a]ke's *", tmp_path / "line=7"
+    land(data, first)
+    assert stock_count(first) == 1
+    first.rename(second)
+    assert cli("query", "SELECT 1", "--lake", second).returncode == 0
+    with duckdb.connect() as connection:
+        connection.execute(f"ATTACH '{second}/lake.duckdb' AS other (READ_ONLY)")
+        assert connection.sql("SELECT line FROM other.ops").fetchall() == [(2,)]
+        assert len(connection.sql("FROM other.projections").fetchall()) == 25
+
+
+def test_a_read_only_copy_can_be_read(data, lake, tmp_path, monkeypatch):
+    write_trace(data, [op()])
+    land(data, lake)
+    lake.rename(copy := tmp_path / "copy")
+    before = (copy / "manifest.json").read_bytes()
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert value(copy, COUNT) == 1
+    assert (copy / "manifest.json").read_bytes() == before
+
+
+def test_a_held_connection_keeps_its_snapshot(data, lake):
+    write_trace(data, [op()])
+    with land(data, lake).connect() as held:
+        write_trace(data, [op(), op()])
+        assert value(land(data, lake), COUNT) == 2
+        assert held.sql(COUNT).fetchall() == [(1,)]
+
+
+def test_a_client_that_wrote_to_the_catalog_and_died_does_no_harm(data, lake):
+    write_trace(data, [op()])
+    land(data, lake)
+    script = "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); c.execute('CREATE TABLE t AS SELECT 1'); os._exit(0)"
+    subprocess.run([sys.executable, "-c", script, lake / "lake.duckdb"], check=True)
+    write_trace(data, [op(), op()])
+    land(data, lake)
+    assert stock_count(lake) == 2
+
+
+def test_only_our_own_unused_files_are_cleared_and_only_after_the_grace(data, lake, monkeypatch):
+    write_trace(data, [op()])
+    superseded = {
+        lake / "data" / it for it in land(data, lake).manifest().segments[0].files.values()
+    }
+    orphan = Store(lake).new_file("rows", ".parquet")
+    foreign = [
+        lake / "data/notes.parquet",
+        lake / f"data/rows-{'0' * 24}.parquet",
+        lake / "mine.txt",
+    ]
+    for path in (orphan, *foreign):
+        path.write_text("x")
+    write_trace(data, [op(), op()])
+    land(data, lake)
+    assert all(it.exists() for it in (orphan, *superseded))
+    monkeypatch.setenv(GRACE_VARIABLE, "0")
+    assert value(land(data, lake), COUNT) == 2
+    assert not any(it.exists() for it in (orphan, *superseded))
+    assert all(it.exists() for it in foreign)
+
+
+def test_small_files_are_compacted(data, lake):
+    for night in range(9):
+        extra = {"aiv_time(us)": night} if night % 2 else {}
+        write_trace(data / f"night{night}", [op(us=night + 1.0) | extra])
+        opened = land(data, lake)
+    assert len(opened.manifest().segments) == 2
+    assert value(lake, "SELECT sum(duration_us) FROM ops") == 45
+    assert value(lake, "SELECT sum(value) FROM counters WHERE name = 'aiv_time(us)'") == 16
+
+
+def test_a_newer_format_and_a_foreign_folder_are_refused(data, lake, tmp_path):
+    write_trace(data, [op()])
+    land(data, lake)
+    manifest = lake / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"rooflake_format": 99}))
+    for act in (lambda: rooflake.open_lake(lake), lambda: land(data, lake)):
+        with pytest.raises(LakeError, match="newer than this rooflake"):
+            act()
+    (tmp_path / "manifest.json").write_text('{"name": "a web app"}')
+    with pytest.raises(LakeError, match="not a rooflake manifest"):
+        land(data, tmp_path)
+
+
+@pytest.mark.parametrize("most_bytes", [1_000, 100_000])
+def test_a_write_that_finds_no_room_leaves_the_lake_as_it_was(data, lake, most_bytes):
+    write_trace(data, [op()])
+    land(data, lake)
+    before = set(lake.rglob("*.duckdb"))
+    write_trace(data, [op(), op()])
+
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (most_bytes, most_bytes))
+
+    result = cli("backfill", data, "--lake", lake, preexec_fn=limit)
+    assert (result.returncode, "Traceback" in result.stderr) == (1, False)
+    assert "cannot write the lake" in result.stderr
+    assert (stock_count(lake), set(lake.rglob("*.duckdb"))) == (1, before)
+    assert value(land(data, lake), COUNT) == 2
+
+
+def test_writers_at_once_lose_and_double_nothing(data, lake):
+    for name in ("a", "b", "both"):
+        write_trace(data / name / "run", [op(us=len(name) + 0.5)])
+    shutil.copytree(data / "a", data / "c")
+    command = [ROOFLAKE, "backfill", "--device", A2, "--lake", lake, data / "both"]
+    writers = [subprocess.Popen([*command, data / it], stdout=subprocess.DEVNULL) for it in "abc"]
+    assert [it.wait() for it in writers] == [0, 0, 0]
+    assert rows(lake, "SELECT count(*), count(DISTINCT collection) FROM ops") == [(4, 4)]
+    assert value(lake, "SELECT count(*) FROM stored.rows") == 4
