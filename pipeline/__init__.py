@@ -17,6 +17,7 @@ _HOMES = {
     "reprice": "rooflake.ingest.maintain",
     "run_demo": "rooflake.demo.run",
     "sweep": "rooflake.answers.sweep",
+    "write_report": "rooflake.report.page",
     "write_sweep": "rooflake.answers.sweep",
 }
 __all__ = list(_HOMES)

@@ -113,8 +113,8 @@ def _rotations(suffix: str) -> Iterator[Op]:
 
 def _gradients(n: int, k: int) -> Iterator[Op]:
     """Those of a linear layer's input, and of its weight."""
-    yield Op("MatMulV3", ((TOKENS, n), (n, k)), ((TOKENS, k),), 1.07)
-    yield Op("MatMulV3", ((TOKENS, n), (TOKENS, k)), ((n, k),), 1.15)
+    yield Op("MatMulV3", ((TOKENS, n), (n, k)), ((TOKENS, k),), 1.1)
+    yield Op("MatMulV3", ((TOKENS, n), (TOKENS, k)), ((n, k),), 1.1)
 
 
 def shape_grid() -> list[Op]:

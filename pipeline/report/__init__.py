@@ -1,1 +1,1 @@
-"""Report."""
+"""A collection as one HTML page."""
