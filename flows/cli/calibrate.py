@@ -33,7 +33,11 @@ def calibrate(
         print_rows(both.columns, both.rows(), format)
     elif errors.height:
         print("Error with whole shapes held out, beside the plain roofline's:\n")
-        print_rows(errors.columns, errors.rows(), format)
+        validated = errors.filter(errors["held_out"] > 0)
+        shown = validated if validated.height else errors
+        print_rows(shown.columns, shown.rows(), format)
+        if left_out := errors.height - shown.height:
+            note(f"{left_out:,} more groups are too small to validate; --format csv lists them.")
         print("\nThe roofline's best figures (blank where the measurements do not decide one):\n")
         print_rows(figures.columns, figures.rows(), format)
     if errors.is_empty():

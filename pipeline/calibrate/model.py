@@ -193,13 +193,13 @@ def _is_new_shape(space: Space, known: Mask) -> Mask:
 
 def _reach(space: Space, known: Mask) -> tuple[Mask, Mask]:
     """Whether an op's series has enough known ops, and whether the op is near them."""
-    series, logs = space.series, np.log(space.sizes)
+    series, logs = space.series, space.extent
     supported = np.bincount(series, known)[series] >= FEWEST_IN_SERIES
     low, high = np.full((2, series.max() + 1, logs.shape[1]), np.nan)
     np.fmin.at(low, series[known], logs[known])
     np.fmax.at(high, series[known], logs[known])
     beyond = np.maximum(low[series] - logs, logs - high[series]).max(axis=1)
-    points = np.column_stack([logs, series * 1e4])
+    points = space.apart_by_series(logs)
     between = KDTree(points[known]).query(points, p=np.inf)[0]
     slack = 1.01
     return supported, (beyond < np.log(MOST_BEYOND * slack)) & (

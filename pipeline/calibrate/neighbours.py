@@ -6,12 +6,11 @@ import numpy as np
 import polars as pl
 from scipy.spatial import KDTree
 
-from rooflake.calibrate.space import Floats, Indexes, Mask, Space, group_ids
+from rooflake.calibrate.space import SERIES_GAP, Floats, Indexes, Mask, Space, group_ids
 
 _NEAREST = 6
 _FINEST_AXIS_WEIGHT = 4
 """Makes the nearest ops those on other curves, since its own curve is interpolated anyway."""
-_SERIES_GAP = 1e4
 _LINE_WEIGHTS = np.array([0.4, 1, 1, 0.4])
 _LEAST_LINED_SHARE = 0.2
 
@@ -49,11 +48,18 @@ class Neighbours:
             around[0] = np.where(blind[:, None], -1, around[0])
             between[0] = np.where(blind, np.nan, between[0])
 
-        near, distance = self._nearest(known, blind)
+        weighted = np.column_stack([self._logs[:, 0] * _FINEST_AXIS_WEIGHT, self._logs[:, 1:]])
+        near, distance = self._nearest(weighted, known, blind)
         closeness = 1 / (distance + 0.01) ** 2
         guesses = [roofline + _mean(_take(gap, near), closeness), roofline]
         times = [roofline + _take(gap, near[:, 0])]
         others = [distance[:, 0], _spread(_take(gap, near))]
+        if len(self._lines) < self._logs.shape[1]:
+            # Off a regular grid, ops that do as much work say more than ops of similar sizes.
+            work = np.column_stack([roofline, self.space.log_traffic])
+            alike, apart = self._nearest(work, known, blind)
+            guesses.append(roofline + _mean(_take(gap, alike), 1 / (apart + 0.05) ** 2))
+            others += [apart[:, 0], _spread(_take(gap, alike))]
         if 0 in misses:
             # A miss on the op's own line would have been computed from the op's own time.
             elsewhere = np.where(self._lines[0][near] == self._lines[0][:, None], -1, near)
@@ -98,12 +104,11 @@ class Neighbours:
         linear = _log(_line(self.space.sizes[:, axis], np.exp(time), left, right))
         return (linear + roofline + _line(self._logs[:, axis], time - roofline, left, right)) / 2
 
-    def _nearest(self, known: Mask, blind: Mask) -> tuple[Indexes, Floats]:
+    def _nearest(self, points: Floats, known: Mask, blind: Mask) -> tuple[Indexes, Floats]:
         """The nearest known ops of the same series, and their distances; -1 and NaN for none."""
-        points = np.column_stack([self._logs, self.space.series * _SERIES_GAP])
-        points[:, 0] *= _FINEST_AXIS_WEIGHT
+        points = self.space.apart_by_series(points)
         distance, at = KDTree(points[known]).query(
-            points, _NEAREST + 1, distance_upper_bound=_SERIES_GAP / 2
+            points, _NEAREST + 1, distance_upper_bound=SERIES_GAP / 2
         )
         near, shapes = np.append(np.flatnonzero(known), -1)[at], self.space.shapes
         hidden = (near < 0) | (near == np.arange(len(near))[:, None])

@@ -12,6 +12,8 @@ Floats = NDArray[np.float64]
 Indexes = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 
+SERIES_GAP = 1e4
+
 _KIND = ("op", "input_types", "input_formats", "input_ranks", "math_fidelity", "placement")
 _MOST_DIMENSIONS = 24
 _MOST_AXES = 8
@@ -30,7 +32,11 @@ class Space:
     """What is held out together: a matmul's weight shape, with every m; else one set of sizes."""
     sweeps: bool
     """Whether a shape spans the first axis."""
+    extent: Floats
+    """Logarithms of what decides whether an op is like those measured: its sizes, or for an op
+    that only streams memory, its bytes."""
     log_roofline: Floats
+    log_traffic: Floats
     work: Floats
     """What is known about the op before any measurement."""
 
@@ -65,14 +71,22 @@ class Space:
             np.log2(points),
             np.log2(points) % 1,
         ]
+        traffic = np.log(ops["traffic_bytes"].fill_null(0).to_numpy().clip(1))
+        streams = not (ops["matrix_flops"].sum() or ops["collective"].count())
         return cls(
             series=series,
             sizes=points,
             shapes=group_ids(sizes.drop("m") if sweeps else sizes),
             sweeps=sweeps,
+            extent=traffic[:, None] if streams else np.log(points),
+            log_traffic=traffic,
             log_roofline=np.log(ops["roofline_us"].to_numpy()),
             work=np.hstack(work, dtype=float),
         )
+
+    def apart_by_series(self, points: Floats) -> Floats:
+        """Add a coordinate that puts different series at least `SERIES_GAP` apart."""
+        return np.column_stack([points, self.series * SERIES_GAP])
 
 
 def group_ids(frame: pl.DataFrame) -> Indexes:

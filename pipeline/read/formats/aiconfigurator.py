@@ -132,7 +132,8 @@ FORMAT = Format(
     kind="table",
     vendor="NVIDIA",
     claims=lambda names: (
-        names.has("op_name") and names.has_any("kernel_source", *(it.dtype_column for it in TABLES))
+        names.has_any("op_name", "latency")
+        and names.has_any("kernel_source", *(it.dtype_column for it in TABLES))
     ),
     read=read,
     inspect=lambda sheet: Capture(version=sheet.first_cell("version") or None),

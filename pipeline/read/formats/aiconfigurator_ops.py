@@ -57,7 +57,7 @@ class OpTable:
 
 
 _RECIPE, _KERNEL, _OP = pl.col("recipe"), pl.col("kernel_source"), pl.col("op_type")
-# A recipe that is not listed passes as a dtype name. No device has a peak for an invented one.
+# A recipe that is not listed passes as a dtype name, so an unknown one is flagged as those are.
 _ACTIVATION = _RECIPE.replace({name: it[0] for name, it in RECIPES.items()})
 _WEIGHT = _RECIPE.replace({name: it[1] for name, it in RECIPES.items()})
 _UNQUANTISED = pl.when(_RECIPE == "float16").then(_RECIPE).otherwise(pl.lit("bfloat16"))
