@@ -16,7 +16,7 @@ from rooflake.errors import RooflakeError
 from rooflake.lake.lake import Location, open_lake
 from rooflake.own_files import replace_own_files
 from rooflake.pairs import value_in
-from rooflake.quoting import FORMULA_START, spreadsheet_text
+from rooflake.quoting import FORMULA_START
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS
 
 
@@ -32,7 +32,7 @@ COUNTERS = [
     *("aiv_icache_miss_rate", "cube_utilization(%)"),
 ]
 _STATISTICS = {"Average": "mean_us", "Median": "median_us", "Std": "std_us"}
-_FACTS = ("math_fidelity", "group_size", "message_bytes", "placement")
+_FACTS = ("math_fidelity", "collective", "group_size", "message_bytes", "placement")
 _RUNTIME_COLUMNS = {
     "FusedInferAttentionScore": "source_profile actual_seq_lengths_shape actual_seq_lengths_values "
     "actual_seq_lengths_kv_shape actual_seq_lengths_kv_values avg_seq_len block_table_shape "
@@ -89,20 +89,28 @@ def _table(op: str, rows: pl.DataFrame, file_name: str) -> bytes:
         columns[f"Profiling {title} Duration(us)"] = pl.col(name)
     for at, name in enumerate(COUNTERS):
         columns[f"Profiling Average {name}"] = pl.col("readings").list.get(at)
-    # Columns that msmodeling lacks follow, where they are all that tells two rows apart.
-    stated = rows["attributes"].str.split("|").explode().str.extract("^([^=]+)=").drop_nulls()
-    runtime = [f"runtime_{it}" for it in _RUNTIME_COLUMNS.get(op, "").split()]
-    for name in (*runtime, *stated.unique().sort()):
-        title = spreadsheet_text(re.sub("^runtime_", "Runtime ", name))
-        columns[title] = value_in(pl.col("attributes"), re.escape(name))
-    columns |= {name: pl.col(name) for name in _FACTS if rows[name].count()}
-    if file_name != f"{op}.csv":
-        columns["OP Type"] = pl.lit(op)
+    columns |= _further_columns(op, rows, file_name)
     text = pl.col(pl.String)
-    is_number = text.cast(pl.Float64, strict=False).is_finite()
+    is_number = text.str.contains(r"^[-\d.,;]+$")
     inert = pl.when(is_number).then(text).otherwise(text.str.replace(FORMULA_START, "'$1"))
     table = rows.select(it.alias(title) for title, it in columns.items()).with_columns(inert)
     return table.write_csv(line_terminator="\r\n", float_precision=6).encode()
+
+
+def _further_columns(op: str, rows: pl.DataFrame, file_name: str) -> dict[str, pl.Expr]:
+    """msmodeling's own attributes, then the parts of a signature that it has no column for."""
+    stated = rows["attributes"].str.split("|").explode().str.extract("^([^=]+)=").drop_nulls()
+    names = [f"runtime_{it}" for it in _RUNTIME_COLUMNS.get(op, "").split()]
+    names += stated.unique().sort()
+    titles = {it: it.replace("_", " ", 1).capitalize() for it in names if it.startswith("runtime_")}
+    titles |= {it: "EP Size" for it in names if it == "ep_size"}
+    columns = {title: value_in(pl.col("attributes"), re.escape(it)) for it, title in titles.items()}
+    facts = {it: pl.col(it) for it in _FACTS if rows[it].count()}
+    if set(names) - set(titles):
+        facts["attributes"] = pl.col("attributes")
+    if not re.fullmatch(r"[A-Za-z0-9]+|[a-z]\w*", op) or file_name != f"{op}.csv":
+        facts["op"] = pl.lit(op)
+    return columns | {f"rooflake {name}": it for name, it in facts.items()}
 
 
 def _file_names(ops: Iterable[str]) -> dict[str, str]:

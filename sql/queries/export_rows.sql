@@ -20,7 +20,7 @@ described AS (
     SELECT
         f.*, description_id, p.signature_id, coalesce(d.op, '') AS op,
         d.input_shapes, d.input_dtypes, d.input_formats, d.output_shapes, d.output_dtypes, d.output_formats,
-        d.attributes, d.math_fidelity, d.group_size, d.message_bytes, d.placement
+        d.attributes, d.math_fidelity, d.collective, d.group_size, d.message_bytes, d.placement
     FROM stored.descriptions AS d
     JOIN files AS f USING (source_id)
     JOIN stored.prices AS p USING (source_id, description_id)
@@ -79,7 +79,7 @@ counted AS (
 SELECT
     op, state, core, input_shapes, input_dtypes, input_formats, output_shapes, output_dtypes, output_formats,
     calls, mean_us, median_us, std_us, readings,
-    attributes, math_fidelity, group_size, message_bytes, placement
+    attributes, math_fidelity, collective, group_size, message_bytes, placement
 FROM timed
 JOIN described USING (source_id, description_id, signature_id)
 LEFT JOIN counted USING (signature_id)

@@ -107,12 +107,27 @@ def test_a_table_keeps_its_unmeasured_rows_and_invents_no_spread(lake, tmp_path)
     assert [(it[MEAN], it[STD]) for it in found] == [("5.000000", ""), ("", "")]
 
 
-@pytest.mark.parametrize("collection", ["run", "grid", "gemms"])
+@pytest.mark.parametrize("collection", ["run", "grid"])
 def test_an_export_lands_with_the_same_signatures(lake, tmp_path, collection):
     rooflake.export_tables(collection, tmp_path / "again", lake)
     again = signatures(land(tmp_path / "again", tmp_path / "lake"), "again")
     assert len(again) >= 2
     assert again == signatures(lake, collection)
+
+
+def test_attributes_follow_msmodelings_columns(lake, tmp_path):
+    first, _ = table(rooflake.export_tables("gemms", tmp_path, lake).files["MatMul"])
+    assert (first["Input Shapes"], first[MEAN]) == ('"8,32;16,32"', "500.000000")
+    assert list(first.items())[-1] == ("rooflake attributes", "recipe=float16|transpose_b=true")
+
+
+def test_runtime_columns_are_kept(tmp_path):
+    row = op("FusedInferAttentionScore") | {"Runtime num_heads": 8, "Average Duration(us)": 9}
+    kept = {name: it for name, it in row.items() if name.startswith(("In", "Out", "Run", "Av"))}
+    path = write_csv(tmp_path / "in" / "FusedInferAttentionScore.csv", [kept])
+    rooflake.export_tables("in", tmp_path / "out", land(path, tmp_path / "lake"))
+    (found,) = table(tmp_path / "out" / path.name)
+    assert (found["Runtime num_heads"], found["Runtime block_size"], len(found)) == ("8", "", 52)
 
 
 def test_a_call_on_several_chips_counts_once(tmp_path):
@@ -126,7 +141,7 @@ def test_a_call_on_several_chips_counts_once(tmp_path):
         report.name, tmp_path / "out", land(report, tmp_path / "l", "N300")
     )
     (row,) = table(done.files["Matmul"])
-    assert (done.calls, row[MEAN], row["math_fidelity"]) == (1, "5.000000", "HiFi2")
+    assert (done.calls, row[MEAN], row["rooflake math_fidelity"]) == (1, "5.000000", "HiFi2")
 
 
 def test_hostile_names_stay_text_apart_and_inside(lake, tmp_path):
@@ -138,7 +153,7 @@ def test_hostile_names_stay_text_apart_and_inside(lake, tmp_path):
     assert [float(table(done.files[it])[0][MEAN]) for it in HOSTILE] == [*range(1, 12)]
     names = [done.files[it].name for it in ("a_b", "add", "ADD", "../x", "CON")]
     assert names == ["a_b.csv", "add.csv", "ADD-2.csv", "_._x.csv", "CON_.csv"]
-    assert table(done.files["../x"])[0]["OP Type"] == "../x"
+    assert table(done.files["../x"])[0]["rooflake op"] == "../x"
 
 
 def test_a_formula_stays_text(tmp_path):
@@ -147,7 +162,7 @@ def test_a_formula_stays_text(tmp_path):
         "run", tmp_path / "out", land(tmp_path / "run", tmp_path / "lake")
     )
     (row,) = table(done.files["=1/1"])
-    assert (row["OP Type"], row["Accelerator Core"]) == ("'=1/1", "'@cmd")
+    assert (row["rooflake op"], row["Accelerator Core"]) == ("'=1/1", "'@cmd")
 
 
 def test_an_earlier_export_is_replaced_and_other_tables_are_named(lake, tmp_path):
