@@ -1,5 +1,6 @@
 """The command line. A command imports its work when it runs, so that `--help` is quick."""
 
+import gc
 import io
 import sys
 
@@ -46,6 +47,7 @@ for command in (
 
 
 def main() -> None:
+    gc.set_threshold(200_000)  # Collecting garbage is a fifth of the time that imports take.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -12,14 +12,14 @@ _KEY = ("source_id", "description_id")
 _TIME = pl.col("duration_us")
 
 
-def assemble(batches: Sequence[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Both frames of each batch must have a `source_id`."""
-    read = pl.concat([it.rows for it in batches], how="diagonal_relaxed")
+def assemble(batches: Sequence[tuple[int, Batch]]) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Each batch comes with the id of its source."""
+    read = _stacked([(source_id, it.rows) for source_id, it in batches])
     counters = read.select(pl.col(r"^(number|text)_\d+$"))
     rows = ROWS.conform(read).hstack(counters).with_columns(pl.col("counted").fill_null(True))
     rows = reject(rows, _TIME < 0, pl.format("the duration is negative: {} us", _TIME))
 
-    described = pl.concat([it.descriptions for it in batches], how="diagonal_relaxed")
+    described = _stacked([(source_id, it.descriptions) for source_id, it in batches])
     descriptions = tidy(DESCRIPTIONS.conform(described))
     faults = descriptions[*_KEY, "fault"].drop_nulls("fault")
     if not faults.is_empty():
@@ -32,6 +32,15 @@ def assemble(batches: Sequence[Batch]) -> tuple[pl.DataFrame, pl.DataFrame]:
     tally = _tally(rows)
     descriptions = descriptions.drop(set(tally.columns) - set(_KEY))
     return rows, DESCRIPTIONS.conform(descriptions.join(tally, on=_KEY, maintain_order="left"))
+
+
+def _stacked(frames: list[tuple[int, pl.DataFrame]]) -> pl.DataFrame:
+    ids = pl.concat(
+        pl.Series("source_id", [key]).new_from_index(0, it.height) for key, it in frames
+    )
+    return pl.concat(
+        [it for _, it in frames], how="diagonal_relaxed", rechunk=len(frames) > 20
+    ).with_columns(ids)
 
 
 def _tally(rows: pl.DataFrame) -> pl.DataFrame:

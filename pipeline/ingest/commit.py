@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from pathlib import Path
 
 from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
@@ -9,9 +10,10 @@ from rooflake.discover.placing import short_names
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change, transaction
 from rooflake.lake.manifest import Segment
-from rooflake.lake.segments import reprice_segment, tidy_segments
+from rooflake.lake.segments import price_segments, tidy_segments
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
 from rooflake.schema.ledger import Collection, Source
+from rooflake.schema.observations import DESCRIPTIONS
 
 
 @dataclass
@@ -88,18 +90,22 @@ def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
     manifest, store = change.manifest, change.store
     pricing = Pricing.load(manifest, profile_folders)
     terms = {
-        str(it.source_id): pricing.terms(change.collections[it.collection_key])
+        it.source_id: pricing.terms(change.collections[it.collection_key])
         for it in change.sources.values()
         if it.source_id is not None
     }
     was = (manifest.pricing_version, _groups(manifest.segments))
-    manifest.segments = tidy_segments(store, manifest.segments, terms)
-    repriced: set[str] = set()
-    for at, segment in enumerate(manifest.segments):
-        if stale := {key for key, digest in segment.terms.items() if terms[key].digest != digest}:
-            own = {int(key): terms[key] for key in segment.terms}
-            manifest.segments[at] = reprice_segment(store, segment, own)
-            repriced |= stale
+    segments = tidy_segments(store, manifest.segments, set(map(str, terms)))
+    outdated = [
+        {key for key, digest in it.terms.items() if terms[int(key)].digest != digest}
+        for it in segments
+    ]
+    stale = (
+        (it, store.read(DESCRIPTIONS, it.files[DESCRIPTIONS.name]))
+        for it in compress(segments, outdated)
+    )
+    manifest.segments = [it for it, keys in zip(segments, outdated, strict=True) if not keys]
+    manifest.segments += price_segments(store, stale, terms)
     pricing.remember_in(manifest)
     groups = _groups(manifest.segments)
     if was != (manifest.pricing_version, groups):
@@ -107,7 +113,7 @@ def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
         change.put(DEVICES, device_rows(profiles))
         change.put(PEAKS, peak_rows(profiles))
         change.put(COLLECTIVE_COSTS, collective_cost_rows(profiles, sorted(groups, key=str)))
-    return len(repriced)
+    return len(set().union(*outdated))
 
 
 def _groups(segments: Iterable[Segment]) -> set[tuple[str, int, str | None]]:

@@ -4,7 +4,7 @@ import errno
 import secrets
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,11 +12,10 @@ import polars as pl
 
 from rooflake.discover.survey import current_stamp, inputs_of, not_landed
 from rooflake.errors import SourceError
-from rooflake.ingest.assemble import assemble
 from rooflake.ingest.pricing import check_device
 from rooflake.ingest.timeline import timelines
+from rooflake.ingest.writer import SegmentWriter
 from rooflake.lake.manifest import Segment
-from rooflake.lake.segments import MOST_ROWS, write_segment
 from rooflake.lake.store import Store
 from rooflake.price.terms import Terms
 from rooflake.read.batch import Batch
@@ -24,11 +23,9 @@ from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
 from rooflake.release import files_digest
 from rooflake.schema.ledger import Source
-from rooflake.schema.observations import ROWS
 
 _BATCH_BYTES = 32 << 20
 BATCH_FILES = 200
-_MOST_CELLS = MOST_ROWS * 50
 _PASSING_FAULTS = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
 _RETRY_AFTER_SECONDS = (0.2, 2.0)
 
@@ -71,16 +68,16 @@ def batches(jobs: Iterable[Job], most_files: int = BATCH_FILES) -> list[list[Job
 def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _: None) -> Staged:
     store, staged = Store(Path(lake)), Staged()
     with store.undone_on_failure(), ThreadPoolExecutor(1) as background:
-        writer = _Writer(store, jobs[0].source.format or "", background, on_rows)
+        writer = SegmentWriter(store, jobs[0].source.format or "", background, on_rows)
         for job in jobs:
             source = _read_with_retries(job, writer)
             if source is None:
                 staged.unsettled.append(job.source.source)
                 continue
             staged.sources.append(source)
-        staged.segments = writer.finish()
-        files = [it.files[ROWS.name] for it in staged.segments]
+        files = writer.finish_rows()
         facts = timelines(store.scan(*files)) if files else {}
+        staged.segments = writer.segments()
     by_path = {job.source.source: job for job in jobs}
     for at, source in enumerate(staged.sources):
         job = by_path[source.source]
@@ -101,7 +98,7 @@ def _judged(source: Source, job: Job) -> Source:
     return replace(source, error=why)
 
 
-def _read_with_retries(job: Job, writer: "_Writer") -> Source | None:
+def _read_with_retries(job: Job, writer: SegmentWriter) -> Source | None:
     """Rows of an attempt that fails have an id that never goes live, so the commit drops them."""
     waits = iter(_RETRY_AFTER_SECONDS)
     while True:
@@ -155,52 +152,3 @@ class _Reading:
             )
         except (SourceError, OSError, pl.exceptions.PolarsError) as error:
             self.error = error
-
-
-class _Writer:
-    """Collects batches into segments, and writes one while the next is being read."""
-
-    def __init__(
-        self,
-        store: Store,
-        name: str,
-        background: ThreadPoolExecutor,
-        on_rows: Callable[[int], None],
-    ) -> None:
-        self._store, self._name, self._background, self._on_rows = store, name, background, on_rows
-        self._writes: list[Future[Segment]] = []
-        self._start_segment()
-
-    def _start_segment(self) -> None:
-        self._batches: list[Batch] = []
-        self._terms: dict[int, Terms] = {}
-        self._rows = self._width = 0
-
-    def add(self, batch: Batch, source_id: int, terms: Terms) -> None:
-        frames = (
-            it.hstack([pl.Series("source_id", [source_id]).new_from_index(0, it.height)])
-            for it in (batch.rows, batch.descriptions)
-        )
-        self._batches.append(Batch(*frames))  # type: ignore[arg-type]
-        self._terms[source_id] = terms
-        self._rows += batch.rows.height
-        self._width = max(self._width, batch.rows.width)
-        self._on_rows(batch.rows.height)
-        if self._rows + batch.rows.height > MOST_ROWS or self._rows * self._width > _MOST_CELLS:
-            self._flush()
-
-    def finish(self) -> list[Segment]:
-        self._flush()
-        return [it.result() for it in self._writes]
-
-    def _flush(self) -> None:
-        if self._writes:
-            self._writes[-1].result()
-        if self._batches:
-            self._writes.append(self._background.submit(self._write, self._batches, self._terms))
-            self._start_segment()
-
-    def _write(self, batches: list[Batch], terms: dict[int, Terms]) -> Segment:
-        rows, descriptions = assemble(batches)
-        batches.clear()
-        return write_segment(self._store, self._name, rows, descriptions, terms)

@@ -57,6 +57,8 @@ def _stored_view(table: Table, paths: list[str], widths: dict[str, int]) -> str:
 
 def define_views(connection: duckdb.DuckDBPyConnection) -> None:
     """Create the macros and views, each after those that it reads, with their comments."""
+    # Over empty tables, DuckDB binds them without opening a file.
+    define_stored(connection, Manifest(), Path(), {"number": 0, "text": 0})
     definitions = dict(sql.statements("macros"))
     for folder, schema in (("staging", "staging."), ("views", "")):
         for name, text in sql.statements(folder).items():

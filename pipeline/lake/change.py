@@ -83,9 +83,9 @@ class Change:
             shutil.copyfile(previous, path)
         with sql.connect(path) as connection:
             connection.begin()
-            self.define_stored(connection)
             if not reuse:
                 catalog.define_views(connection)
+            self.define_stored(connection)
             connection.commit()
             connection.checkpoint()
         sync(path)

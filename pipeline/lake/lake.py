@@ -98,8 +98,8 @@ class Lake:
         from rooflake.lake.change import Change
 
         connection = sql.connect()
-        Change(self.root).define_stored(connection)
         define_views(connection)
+        Change(self.root).define_stored(connection)
         return connection
 
 

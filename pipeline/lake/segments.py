@@ -1,6 +1,6 @@
 """Write, reprice and merge segments."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
@@ -10,45 +10,61 @@ from rooflake.lake.store import Store
 from rooflake.price.judge import groups_in, judge
 from rooflake.price.terms import Terms
 from rooflake.schema.judgements import PRICES
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.observations import DESCRIPTIONS, KEY, ROWS
 from rooflake.schema.stored import STORED
 
 MOST_ROWS = 250_000
 """No step holds more than about this many rows in memory."""
+WORTH_PRICING = 50_000
+"""Enough descriptions to outweigh the fixed cost of running the models."""
 _MERGED_AT_ONCE = 8
 
 
 def write_segment(
-    store: Store,
-    name: str,
-    rows: pl.DataFrame,
-    descriptions: pl.DataFrame,
-    terms: Mapping[int, Terms],
+    store: Store, name: str, rows: pl.DataFrame, descriptions: pl.DataFrame, sources: Iterable[int]
 ) -> Segment:
+    """Store the observations. The segment is whole once `price_segments` has had it."""
     files = {
         ROWS.name: store.write(ROWS, rows),
         DESCRIPTIONS.name: store.write(DESCRIPTIONS, descriptions),
     }
-    return _priced(store, Segment(name, rows.height, files, {}, []), descriptions, terms)
+    return Segment(name, rows.height, files, dict.fromkeys(map(str, sources), ""), [])
 
 
-def reprice_segment(store: Store, segment: Segment, terms: Mapping[int, Terms]) -> Segment:
-    descriptions = store.read(DESCRIPTIONS, segment.files[DESCRIPTIONS.name])
-    return _priced(store, segment, descriptions, terms)
+def price_segments(
+    store: Store, segments: Iterable[tuple[Segment, pl.DataFrame]], terms: Mapping[int, Terms]
+) -> list[Segment]:
+    """Write what is derived from each segment's descriptions.
+
+    A trace has few of them, so those of many segments are modelled in one go.
+    """
+    priced: list[Segment] = []
+    waiting: list[tuple[Segment, pl.DataFrame]] = []
+    for pair in segments:
+        waiting.append(pair)
+        if sum(it.height for _, it in waiting) >= WORTH_PRICING:
+            priced += _priced(store, waiting, terms)
+            waiting = []
+    return priced + _priced(store, waiting, terms) if waiting else priced
 
 
 def _priced(
-    store: Store, segment: Segment, descriptions: pl.DataFrame, terms: Mapping[int, Terms]
-) -> Segment:
-    derived = judge(descriptions, terms)
-    files = {it.name: segment.files[it.name] for it in (ROWS, DESCRIPTIONS)}
-    files |= {table.name: store.write(table, frame) for table, frame in derived.items()}
-    return replace(
-        segment,
-        files=files,
-        terms={str(source_id): it.digest for source_id, it in terms.items()},
-        groups=[list(group) for group in groups_in(derived[PRICES])],
-    )
+    store: Store, pairs: list[tuple[Segment, pl.DataFrame]], terms: Mapping[int, Terms]
+) -> list[Segment]:
+    own = {int(key): terms[int(key)] for segment, _ in pairs for key in segment.terms}
+    derived = judge(pl.concat([it for _, it in pairs]), own)
+    key, priced = [it.name for it in KEY], []
+    for segment, descriptions in pairs:
+        parts = {
+            table: frame.join(descriptions[key], key, "semi") if len(pairs) > 1 else frame
+            for table, frame in derived.items()
+        }
+        files = {it.name: segment.files[it.name] for it in (ROWS, DESCRIPTIONS)}
+        files |= {table.name: store.write(table, it) for table, it in parts.items() if it.height}
+        digests = {source: own[int(source)].digest for source in segment.terms}
+        groups = [list(group) for group in groups_in(parts[PRICES])]
+        priced.append(replace(segment, files=files, terms=digests, groups=groups))
+    return priced
 
 
 def tidy_segments(

@@ -1,7 +1,8 @@
 """Turn text cells into numbers. A cell that does not parse rejects its row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import polars as pl
@@ -12,6 +13,7 @@ from rooflake.read.batch import reject
 Kind = Literal["text", "number", "integer", "nanoseconds"]
 DecimalMark = Literal[".", ","]
 
+DTYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "nanoseconds": pl.Int64}
 NOT_RECORDED = ("", "n/a")
 _GROUP_MARKS = " '\u00a0\u202f\u2019"
 
@@ -71,42 +73,41 @@ def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     )
 
 
-def parse_numbers(frame: pl.DataFrame, fields: dict[str, Field], mark: DecimalMark) -> pl.DataFrame:
-    """Convert each of `fields`, a column of `frame`, from text to its kind."""
-    text = frame[list(fields)]
-    quick = text.select(_QUICK[field.kind](name) for name, field in fields.items())
-    # A column is done if its only NULLs stand for blank and N/A cells.
-    unparsed = [
-        name
-        for name, field in fields.items()
-        if mark == "," or not _is_clean(text[name], quick[name], field)
+def parse_plainly(
+    text: pl.DataFrame, fields: Mapping[str, Field]
+) -> tuple[pl.DataFrame, list[str]]:
+    """Convert `fields` as a profiler writes them. Also name the columns that need more care."""
+    parsed = text.select(_plain_casts(tuple((name, it.kind) for name, it in fields.items())))
+    nulls, blanks = (it.null_count().row(0, named=True) for it in (parsed, text))
+
+    def is_done(name: str, field: Field) -> bool:
+        if (
+            field.kind == "number"
+            and "nan" not in field.missing
+            and not parsed[name].is_finite().all()
+        ):
+            return False
+        if field.filled or nulls[name] == blanks[name]:
+            return not (field.filled and nulls[name])
+        return bool(nulls[name] == blanks[name] + (text[name] == "N/A").sum())
+
+    return parsed, [name for name, field in fields.items() if not is_done(name, field)]
+
+
+@cache
+def _plain_casts(kinds: tuple[tuple[str, Kind], ...]) -> list[pl.Expr]:
+    return [
+        _timestamp_ns(pl.col(name).str.strip_chars())
+        if kind == "nanoseconds"
+        else pl.col(name).cast(DTYPES[kind], strict=False)
+        for name, kind in kinds
     ]
-    frame = frame.with_columns(quick)
-    for name in unparsed:
-        frame = _parse_with_care(frame.with_columns(text[name]), name, fields[name], mark)
-    return frame
-
-
-def _is_clean(text: pl.Series, parsed: pl.Series, field: Field) -> bool:
-    if field.kind == "number" and "nan" not in field.missing and not parsed.is_finite().all():
-        return False
-    nulls = parsed.null_count()
-    if field.filled or not nulls:
-        return not nulls
-    return nulls == text.null_count() + (text == "N/A").sum()
 
 
 def _timestamp_ns(text: pl.Expr) -> pl.Expr:
     # Scientific notation means that a spreadsheet has rounded the time away.
     exact = pl.when(~text.str.contains("[eE]")).then(text)
     return exact.cast(pl.Decimal(22, 3), strict=False).to_physical().cast(pl.Int64, strict=False)
-
-
-_QUICK = {
-    "number": lambda name: pl.col(name).cast(pl.Float64, strict=False),
-    "integer": lambda name: pl.col(name).cast(pl.Int64, strict=False),
-    "nanoseconds": lambda name: _timestamp_ns(pl.col(name).str.strip_chars()),
-}
 
 
 def _plain_cell(field: Field, mark: DecimalMark) -> pl.Expr:
@@ -117,9 +118,10 @@ def _plain_cell(field: Field, mark: DecimalMark) -> pl.Expr:
     return plain_number(cell.str.replace(r"^(\d{10,})[.,]", f"${{1}}{mark}"), mark)
 
 
-def _parse_with_care(
+def parse_with_care(
     frame: pl.DataFrame, name: str, field: Field, mark: DecimalMark
 ) -> pl.DataFrame:
+    """Convert one text column, whatever its spelling, and reject the rows that hold no number."""
     frame = frame.with_columns(cell=recorded(pl.col(name), field.missing)).with_columns(
         plain=_plain_cell(field, mark)
     )

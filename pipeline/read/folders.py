@@ -1,6 +1,7 @@
 """The folders that a profiler makes around its own tables."""
 
 import re
+from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
@@ -9,11 +10,14 @@ _OWN = re.compile(
 )
 
 
+@lru_cache(maxsize=4096)
 def profiler_folders(path: Path) -> list[Path]:
     """Those that hold this file, innermost first."""
-    folders = list(takewhile(lambda it: _OWN.fullmatch(it.name), path.parents))
+    names = list(takewhile(_OWN.fullmatch, path.parts[-2::-1]))
     # By itself, a name as common as `summary` or `device_0` is the user's.
-    return folders if folders and not folders[-1].name.startswith(("summary", "device_")) else []
+    while names and names[-1].startswith(("summary", "device_")):
+        names.pop()
+    return list(path.parents[: len(names)])
 
 
 def process_root(path: Path) -> Path:

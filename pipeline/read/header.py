@@ -5,12 +5,12 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property, lru_cache
 
 DELIMITERS = (",", ";", "\t", "|")
 
 
-@cache
+@lru_cache(maxsize=4096)
 def header_key(name: str) -> str:
     """A column name with letter case, spaces and underscores taken out."""
     name = unicodedata.normalize("NFKC", name)
@@ -37,6 +37,10 @@ class Header:
     line: int = 1
     delimiter: str = ","
     first_row: tuple[str, ...] = ()
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return [header_key(name) for name in self.names]
 
 
 def find_header(text: str, is_header: Callable[[Names], bool]) -> Header | None:

@@ -8,7 +8,14 @@ from pathlib import Path
 import polars as pl
 
 from rooflake.errors import SourceError
-from rooflake.read.cells import DecimalMark, Field, decimal_mark, parse_numbers
+from rooflake.read.cells import (
+    DTYPES,
+    DecimalMark,
+    Field,
+    decimal_mark,
+    parse_plainly,
+    parse_with_care,
+)
 from rooflake.read.header import Header, Names, header_key
 from rooflake.read.records import Layout, records
 from rooflake.read.text import line_blocks
@@ -37,7 +44,7 @@ class Sheet:
 
     def position(self, *names: str) -> int | None:
         """Where the first of `names` that the header has stands in it."""
-        keys = [header_key(name) for name in self.header.names]
+        keys = self.header.keys
         for name in names:
             if keys.count(header_key(name)) > 1:
                 raise SourceError(f"line {self.header.line}: two columns are named '{name}'")
@@ -72,23 +79,29 @@ class Sheet:
         layout = Layout(self.header.delimiter, width, fewest_fields or width)
         cells, numbers = self._map_columns(fields, counters, layout)
         absent = [
-            pl.lit(None, _DTYPES[it.kind]).alias(name)
+            pl.lit(None, DTYPES[it.kind]).alias(name)
             for name, it in fields.items()
             if name not in cells
         ]
+        used = [pl.col(cell).alias(name) for name, cell in cells.items()]
         malformed = pl.when(pl.col("detail").is_not_null()).then(pl.lit("malformed"))
         for frame in self._records(layout):
             if frame.is_empty():
                 continue
-            columns = {name: frame[cell] for name, cell in cells.items()}
-            frame = pl.DataFrame(columns | {"line": frame["line"], "detail": frame["detail"]})
-            frame = frame.with_columns(*absent, reason=malformed)
-            if numbers:
-                self.decimal_mark = self.decimal_mark or decimal_mark(
-                    frame[list(numbers)], layout.delimiter
-                )
-                frame = parse_numbers(frame, numbers, self.decimal_mark or ".")
-            yield frame
+            frame = frame.select(*used, "line", "detail", *absent, reason=malformed)
+            yield self._with_numbers(frame, numbers) if numbers else frame
+
+    def _with_numbers(self, frame: pl.DataFrame, numbers: dict[str, Field]) -> pl.DataFrame:
+        parsed, unclear = parse_plainly(frame, numbers)
+        # Between commas, numbers that all parse as they stand can be read in no other way.
+        if self.decimal_mark is None and (unclear or self.header.delimiter != ","):
+            self.decimal_mark = decimal_mark(frame[list(numbers)], self.header.delimiter)
+        if self.decimal_mark == ",":
+            unclear = list(numbers)
+        frame = frame.with_columns(it for it in parsed if it.name not in unclear)
+        for name in unclear:
+            frame = parse_with_care(frame, name, numbers[name], self.decimal_mark or ".")
+        return frame
 
     def _map_columns(
         self, fields: Mapping[str, Field], counters: str, layout: Layout
@@ -132,6 +145,3 @@ class Sheet:
             yield from rows.collect_batches(chunk_size=_PARQUET_BLOCK_ROWS)
         except pl.exceptions.PolarsError as error:
             raise SourceError(f"the parquet data cannot be read: {error}") from error
-
-
-_DTYPES = {"text": pl.String, "number": pl.Float64, "integer": pl.Int64, "nanoseconds": pl.Int64}

@@ -1,5 +1,7 @@
 """The six tensor columns that every Ascend table has."""
 
+from functools import cache
+
 import polars as pl
 
 from rooflake.read.cells import Field
@@ -13,23 +15,19 @@ TENSOR_FIELDS = {
 
 def clean_tensors(descriptions: pl.DataFrame) -> pl.DataFrame:
     """Take out the inner quotes, and make NULL of what was not recorded."""
-    cells = pl.col(list(TENSOR_FIELDS))
-    descriptions = descriptions.with_columns(cells.str.strip_chars('" \t\r\n'))
-    cleaned = []
-    for side in ("input", "output"):
-        shapes, dtypes, formats = (pl.col(f"{side}_{it}") for it in ("shapes", "dtypes", "formats"))
-        # A blank shape beside a dtype is one scalar.
-        scalar = shapes.fill_null("") == ""
-        cleaned += [
-            pl.when(scalar & _is_recorded(dtypes))
-            .then(pl.lit(""))
-            .when(_is_recorded(shapes))
-            .then(shapes)
-            .alias(f"{side}_shapes"),
-            pl.when(_is_recorded(dtypes)).then(dtypes),
-            pl.when(_is_recorded(formats)).then(formats),
-        ]
-    return descriptions.with_columns(cleaned)
+    bare = pl.col(list(TENSOR_FIELDS)).str.strip_chars('" \t\r\n')
+    return descriptions.with_columns(bare).with_columns(*_cleaned("input"), *_cleaned("output"))
+
+
+@cache
+def _cleaned(side: str) -> list[pl.Expr]:
+    shapes, dtypes, formats = (pl.col(f"{side}_{it}") for it in ("shapes", "dtypes", "formats"))
+    is_one_scalar = (shapes.fill_null("") == "") & _is_recorded(dtypes)
+    return [
+        pl.when(_is_recorded(shapes)).then(shapes).when(is_one_scalar).then(pl.lit("")),
+        pl.when(_is_recorded(dtypes)).then(dtypes),
+        pl.when(_is_recorded(formats)).then(formats),
+    ]
 
 
 def _is_recorded(cell: pl.Expr) -> pl.Expr:

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 
 import polars as pl
 
@@ -81,11 +82,22 @@ def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame
 
 
 def _describe(descriptions: pl.DataFrame) -> pl.DataFrame:
-    descriptions = descriptions.with_columns(
-        op_type=recorded(_TYPE),
-        collective=pl.coalesce(hccl.collective_of(pl.col("kernel")), hccl.collective_of(_TYPE)),
-        group=pl.col("ranks").str.count_matches(",").cast(pl.Int64) + 1,
-    )
+    return descriptions.with_columns(**_names()).with_columns(**_meanings())
+
+
+@cache  # For a small file, building expressions costs more than running them.
+def _names() -> dict[str, pl.Expr]:
+    kernel = pl.col("kernel")
+    return {
+        "op_type": recorded(_TYPE),
+        "collective": pl.coalesce(hccl.collective_of(kernel), hccl.collective_of(_TYPE)),
+        "group": pl.col("ranks").str.count_matches(",").cast(pl.Int64) + 1,
+        "kernel": _without_counters(kernel),
+    }
+
+
+@cache
+def _meanings() -> dict[str, pl.Expr]:
     collective, size, traffic = pl.col("collective"), pl.col("group"), pl.col("link_bytes")
     is_pair = collective == "send_recv"
     # Link traffic is what the algorithm moved; work back to each rank's input.
@@ -101,22 +113,21 @@ def _describe(descriptions: pl.DataFrame) -> pl.DataFrame:
             .otherwise(traffic * size / (size - 1))
         )
     )
-    kernel = _without_counters(pl.col("kernel"))
+    kernel = pl.col("kernel")
     has_tensors = pl.col("input_shapes").is_not_null() | pl.col("output_shapes").is_not_null()
-    return descriptions.with_columns(
-        op=pl.when(collective.is_not_null()).then(collective).otherwise(pl.coalesce(_TYPE, kernel)),
-        attributes=pairs(
-            {"kernel": pl.when(~has_tensors, collective.is_null(), kernel != _TYPE).then(kernel)}
-        ),
-        group_size=pl.when(is_pair & size.is_not_null()).then(2).otherwise(size),
-        message_bytes=message.round().cast(pl.Int64, strict=False),
-        placement=pairs({"ranks": pl.col("ranks")}),
-        assumption=pl.when(size > 2, message.is_not_null()).then(
+    is_named_only = ~has_tensors & collective.is_null() & (kernel != _TYPE)
+    return {
+        "op": pl.coalesce(collective, _TYPE, kernel),
+        "attributes": pairs({"kernel": pl.when(is_named_only).then(kernel)}),
+        "group_size": pl.when(is_pair & size.is_not_null()).then(2).otherwise(size),
+        "message_bytes": message.round().cast(pl.Int64, strict=False),
+        "placement": pairs({"ranks": pl.col("ranks")}),
+        "assumption": pl.when(size > 2, message.is_not_null()).then(
             pl.when(is_pair)
             .then(pl.lit("the peer is not recorded, so the group's slowest link is used"))
             .otherwise(pl.lit("message size is worked back from link traffic"))
         ),
-    )
+    }
 
 
 def _without_counters(name: pl.Expr) -> pl.Expr:

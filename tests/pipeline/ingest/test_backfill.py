@@ -8,7 +8,7 @@ import pytest
 from builders import A2, collective, land, matmul, op, rows, value, write_rank, write_trace
 
 import rooflake
-from rooflake.ingest import stage, timeline
+from rooflake.ingest import stage, timeline, writer
 from rooflake.read import sheet
 
 TIMES = "SELECT list(duration_us ORDER BY source, line) FROM ops"
@@ -187,7 +187,7 @@ def test_the_result_is_the_same_however_little_is_held_in_memory(data, tmp_path,
     write_trace(data, [*calls, op(us="?")])
     whole = land(data, tmp_path / "whole")
     monkeypatch.setattr(sheet, "BLOCK_BYTES", 2000)
-    monkeypatch.setattr(stage, "MOST_ROWS", 50)
+    monkeypatch.setattr(writer, "MOST_ROWS", 50)
     monkeypatch.setattr(timeline, "_ROWS_SORTED_AT_ONCE", 30)
     pieces = land(data, tmp_path / "pieces")
     assert len(pieces.manifest().segments) > 3

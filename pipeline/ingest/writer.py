@@ -1,0 +1,80 @@
+"""Collect readers' batches into segments, and write one while the next is being read."""
+
+from collections.abc import Callable
+from concurrent.futures import Executor, Future
+from typing import Any
+
+import polars as pl
+
+from rooflake.ingest.assemble import assemble
+from rooflake.lake.manifest import Segment
+from rooflake.lake.segments import MOST_ROWS, WORTH_PRICING, price_segments, write_segment
+from rooflake.lake.store import Store
+from rooflake.price.terms import Terms
+from rooflake.read.batch import Batch
+from rooflake.schema.observations import ROWS
+
+_MOST_CELLS = MOST_ROWS * 50
+
+
+class SegmentWriter:
+    """`background` must run one task at a time, in order."""
+
+    def __init__(
+        self, store: Store, name: str, background: Executor, on_rows: Callable[[int], None]
+    ) -> None:
+        self._store, self._name, self._background, self._on_rows = store, name, background, on_rows
+        self._terms: dict[int, Terms] = {}
+        self._batches: list[tuple[int, Batch]] = []
+        self._rows = self._width = 0
+        self._pending: Future[Any] | None = None
+        self._row_files: list[str] = []
+        self._unpriced: list[tuple[Segment, pl.DataFrame]] = []
+        self._priced: list[Segment] = []
+
+    def add(self, batch: Batch, source_id: int, terms: Terms) -> None:
+        self._batches.append((source_id, batch))
+        self._terms[source_id] = terms
+        self._rows += batch.rows.height
+        self._width = max(self._width, batch.rows.width)
+        self._on_rows(batch.rows.height)
+        if self._rows + batch.rows.height > MOST_ROWS or self._rows * self._width > _MOST_CELLS:
+            self._flush()
+
+    def finish_rows(self) -> list[str]:
+        """Return the files of all the rows. Pricing goes on until `segments` is called."""
+        self._flush()
+        self._then(self._price)
+        return self._row_files
+
+    def segments(self) -> list[Segment]:
+        self._wait()
+        return self._priced
+
+    def _wait(self) -> None:
+        if self._pending:
+            self._pending.result()
+
+    def _then(self, step: Callable[..., None], *arguments: Any) -> None:
+        self._wait()
+        self._pending = self._background.submit(step, *arguments)
+
+    def _flush(self) -> None:
+        if self._batches:
+            self._then(self._write, self._batches)
+            self._batches, self._rows, self._width = [], 0, 0
+
+    def _write(self, batches: list[tuple[int, Batch]]) -> None:
+        sources = dict.fromkeys(source_id for source_id, _ in batches)
+        rows, descriptions = assemble(batches)
+        batches.clear()
+        segment = write_segment(self._store, self._name, rows, descriptions, sources)
+        del rows
+        self._row_files.append(segment.files[ROWS.name])
+        self._unpriced.append((segment, descriptions))
+        if sum(it.height for _, it in self._unpriced) >= WORTH_PRICING:
+            self._price()
+
+    def _price(self) -> None:
+        self._priced += price_segments(self._store, self._unpriced, self._terms)
+        self._unpriced = []
