@@ -91,7 +91,7 @@ def _table(op: str, rows: pl.DataFrame, file_name: str) -> bytes:
         columns[f"Profiling Average {name}"] = pl.col("readings").list.get(at)
     columns |= _further_columns(op, rows, file_name)
     text = pl.col(pl.String)
-    is_number = text.str.contains(r"^[-\d.,;]+$")
+    is_number = text.cast(pl.Float64, strict=False).is_finite()
     inert = pl.when(is_number).then(text).otherwise(text.str.replace(FORMULA_START, "'$1"))
     table = rows.select(it.alias(title) for title, it in columns.items()).with_columns(inert)
     return table.write_csv(line_terminator="\r\n", float_precision=6).encode()
@@ -101,13 +101,14 @@ def _further_columns(op: str, rows: pl.DataFrame, file_name: str) -> dict[str, p
     """msmodeling's own attributes, then the parts of a signature that it has no column for."""
     stated = rows["attributes"].str.split("|").explode().str.extract("^([^=]+)=").drop_nulls()
     names = [f"runtime_{it}" for it in _RUNTIME_COLUMNS.get(op, "").split()]
-    names += stated.unique().sort()
+    names.extend(stated.unique().sort())
     titles = {it: it.replace("_", " ", 1).capitalize() for it in names if it.startswith("runtime_")}
     titles |= {it: "EP Size" for it in names if it == "ep_size"}
     columns = {title: value_in(pl.col("attributes"), re.escape(it)) for it, title in titles.items()}
     facts = {it: pl.col(it) for it in _FACTS if rows[it].count()}
     if set(names) - set(titles):
         facts["attributes"] = pl.col("attributes")
+    # A name such as `MatMulV3_bf16.csv` is read as an op and a suffix.
     if not re.fullmatch(r"[A-Za-z0-9]+|[a-z]\w*", op) or file_name != f"{op}.csv":
         facts["op"] = pl.lit(op)
     return columns | {f"rooflake {name}": it for name, it in facts.items()}
