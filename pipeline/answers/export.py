@@ -32,13 +32,17 @@ COUNTERS = [
     *("aiv_icache_miss_rate", "cube_utilization(%)"),
 ]
 _STATISTICS = {"Average": "mean_us", "Median": "median_us", "Std": "std_us"}
-_FACTS = ("math_fidelity", "collective", "group_size", "message_bytes", "placement")
+_FACTS = (
+    *("math_fidelity", "collective", "group_size", "message_bytes", "placement"),
+    *("input_logical_shapes", "input_on_chip", "output_logical_shapes", "output_on_chip"),
+)
 _RUNTIME_COLUMNS = {
     "FusedInferAttentionScore": "source_profile actual_seq_lengths_shape actual_seq_lengths_values "
     "actual_seq_lengths_kv_shape actual_seq_lengths_kv_values avg_seq_len block_table_shape "
     "block_table_valid_blocks num_heads num_key_value_heads sparse_mode input_layout block_size "
     "attn_state kv_cache_mode metadata_completeness"
 }
+_OTHER_COLUMNS = {"ep_size": "EP Size", "avg_seq_len": "avg_seq_len"}
 _NOT_IN_A_FILE_NAME = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[.]')
 _WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=$|\.)")
 _LONGEST_STEM_BYTES = 200
@@ -103,7 +107,7 @@ def _further_columns(op: str, rows: pl.DataFrame, file_name: str) -> dict[str, p
     names = [f"runtime_{it}" for it in _RUNTIME_COLUMNS.get(op, "").split()]
     names.extend(stated.unique().sort())
     titles = {it: it.replace("_", " ", 1).capitalize() for it in names if it.startswith("runtime_")}
-    titles |= {it: "EP Size" for it in names if it == "ep_size"}
+    titles |= {it: _OTHER_COLUMNS[it] for it in names if it in _OTHER_COLUMNS}
     columns = {title: value_in(pl.col("attributes"), re.escape(it)) for it, title in titles.items()}
     facts = {it: pl.col(it) for it in _FACTS if rows[it].count()}
     if set(names) - set(titles):

@@ -7,11 +7,21 @@ files AS (
         list_position(text_names, 'OP State') AS state_at,
         coalesce(list_position(text_names, 'Accelerator Core'), list_position(text_names, 'Task Type')) AS core_at,
         [
-            coalesce(list_position(number_names, it), list_position(number_names, 'Profiling Average ' || it))
+            coalesce(
+                list_position(number_names, it),
+                list_position(number_names, 'Average ' || it),
+                list_position(number_names, 'Profiling Average ' || it)
+            )
             FOR it IN $counters
         ] AS counters_at,
-        list_position(number_names, 'Profiling Median Duration(us)') AS median_at,
-        list_position(number_names, 'Profiling Std Duration(us)') AS std_at
+        coalesce(
+            list_position(number_names, 'Median Duration(us)'),
+            list_position(number_names, 'Profiling Median Duration(us)')
+        ) AS median_at,
+        coalesce(
+            list_position(number_names, 'Std Duration(us)'),
+            list_position(number_names, 'Profiling Std Duration(us)')
+        ) AS std_at
     FROM staging.sources
     WHERE collection = $name
 ),
@@ -20,7 +30,8 @@ described AS (
     SELECT
         f.*, description_id, p.signature_id, coalesce(d.op, '') AS op,
         d.input_shapes, d.input_dtypes, d.input_formats, d.output_shapes, d.output_dtypes, d.output_formats,
-        d.attributes, d.math_fidelity, d.collective, d.group_size, d.message_bytes, d.placement
+        d.attributes, d.math_fidelity, d.collective, d.group_size, d.message_bytes, d.placement,
+        d.input_logical_shapes, d.input_on_chip, d.output_logical_shapes, d.output_on_chip
     FROM stored.descriptions AS d
     JOIN files AS f USING (source_id)
     JOIN stored.prices AS p USING (source_id, description_id)
@@ -79,7 +90,8 @@ counted AS (
 SELECT
     op, state, core, input_shapes, input_dtypes, input_formats, output_shapes, output_dtypes, output_formats,
     calls, mean_us, median_us, std_us, readings,
-    attributes, math_fidelity, collective, group_size, message_bytes, placement
+    attributes, math_fidelity, collective, group_size, message_bytes, placement,
+    input_logical_shapes, input_on_chip, output_logical_shapes, output_on_chip
 FROM timed
 JOIN described USING (source_id, description_id, signature_id)
 LEFT JOIN counted USING (signature_id)

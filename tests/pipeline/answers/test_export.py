@@ -121,13 +121,15 @@ def test_attributes_follow_msmodelings_columns(lake, tmp_path):
     assert list(first.items())[-1] == ("rooflake attributes", "recipe=float16|transpose_b=true")
 
 
-def test_runtime_columns_are_kept(tmp_path):
+def test_a_tables_own_columns_are_kept(tmp_path):
     row = op("FusedInferAttentionScore") | {"Runtime num_heads": 8, "Average Duration(us)": 9}
     kept = {name: it for name, it in row.items() if name.startswith(("In", "Out", "Run", "Av"))}
+    kept |= {"Std Duration(us)": 0.25, "Average aiv_time(us)": 3}
     path = write_csv(tmp_path / "in" / "FusedInferAttentionScore.csv", [kept])
     rooflake.export_tables("in", tmp_path / "out", land(path, tmp_path / "lake"))
     (found,) = table(tmp_path / "out" / path.name)
     assert (found["Runtime num_heads"], found["Runtime block_size"], len(found)) == ("8", "", 52)
+    assert (found[STD], found["Profiling Average aiv_time(us)"]) == ("0.250000", "3.000000")
 
 
 def test_a_call_on_several_chips_counts_once(tmp_path):
