@@ -72,7 +72,7 @@ def ingest(request: Request, scheduler: str | None = None, calibrate: bool = Fal
             if calibrate and (summary.landed or summary.repriced):
                 from rooflake.calibrate import calibrate as recalibrate
 
-                recalibrate(request.lake)
+                recalibrate(request.lake, only_stale=True)
         create_markdown_artifact(_markdown(summary), "rooflake-summary", summary.lines()[0])
         if summary.newly_failed:
             raise SourcesFailedError(summary)

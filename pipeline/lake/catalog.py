@@ -83,6 +83,9 @@ def _comments(connection: duckdb.DuckDBPyConnection) -> list[str]:
         own[name] = dict(re.findall(r"(?m)^-- (\w+): (.*)", preamble))
     shared = {column: meaning for meanings in own.values() for column, meaning in meanings.items()}
     shared |= {it.name: it.meaning for table in reversed(STORED) for it in table.columns}
+    for table in STORED:
+        if table.name in own:
+            own[table.name] = {it.name: it.meaning for it in table.columns} | own[table.name]
     shared |= own["collections"] | own["ops"]
     comments = [f"COMMENT ON VIEW {name} IS {_literal(grain)}" for name, grain in grains.items()]
     for view, column in connection.execute(sql.query("view_columns")).fetchall():

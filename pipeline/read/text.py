@@ -8,7 +8,8 @@ from pathlib import Path
 
 from rooflake.errors import SourceError
 
-_LIKELY_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_STRICT_ENCODINGS = {"utf_8": "utf_8", "gb2312": "gb18030"}
+_LIKELY_ENCODINGS = [*_STRICT_ENCODINGS, "utf_16", "gb18030", "cp1252"]
 
 
 class NotTextError(SourceError):
@@ -59,5 +60,8 @@ def _detect(chunk: bytes) -> str:
 
     # A chunk of UTF-16 can end half-way through its line feed.
     sample = chunk[:-1] if len(chunk) % 2 and chunk.endswith(b"\n") else chunk
-    match = from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0).best()
-    return match.encoding if match else "utf_8"
+    matches = from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0)
+    fitting = [name for match in matches for name in match.could_be_from_charset]
+    # A few names among many numbers are too little to rank by, so the strictest fit wins.
+    strict = (_STRICT_ENCODINGS[it] for it in _STRICT_ENCODINGS if it in fitting)
+    return next(strict, fitting[0] if fitting else "utf_8")

@@ -7,6 +7,7 @@
 -- time_us: Measured time of the kept calls, summed over ranks.
 -- dropped_us: Measured time of the calls that the budget dropped.
 -- dropped_share: Their part of all measured time.
+-- priced_share: The part of time_us that a model prices.
 -- kernel_us: Sum of every op's time on every chip, over budget or not.
 -- busy_us: Time in which at least one op ran, summed over chips. Below kernel_us if streams overlap.
 -- span_us: First start to last end, summed over chips.

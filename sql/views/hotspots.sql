@@ -6,7 +6,8 @@
 -- mean_us: The mean call.
 -- spread_us: The calls' sample standard deviation.
 -- roofline_us: The calls' total time at the roofline. NULL for an op that no family covers.
--- headroom_us: What reaching the roofline would save. Negative where the calls beat it.
+-- headroom_us: What reaching the roofline would save; negative where the calls beat it. For a
+--   collective it includes waiting for other ranks, which `collectives` separates.
 -- efficiency: The calls' total sol_us over their time.
 SELECT
     collection, device,

@@ -1,5 +1,5 @@
 -- One row per unmeasured row whose signature its device and software stack never timed, the least
--- certain first.
+--   certain first.
 -- priority: 1 is the row to measure first. Rows that have no interval lead, the longest first.
 -- spread: The width of the 80% interval over the predicted time.
 -- spread_us: The width of the 80% interval.

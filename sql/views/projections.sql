@@ -5,7 +5,7 @@
 -- common_roofline_us: The total for the calls that every device can price. Rank devices by this.
 -- common_share: Those calls' part of the measured time.
 -- priced_share: The part of the measured time that a model prices on the target.
--- unpriced_share: The rest.
+-- unpriced_share: The part that none does.
 -- rows_not_fitting: Rows, over budget or not, whose footprint exceeds the target's memory.
 -- measured_us: Measured time of the kept calls.
 WITH

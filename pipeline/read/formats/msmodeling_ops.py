@@ -12,6 +12,7 @@ from rooflake.read.format import Format
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
 from rooflake.read.header import header_key
 from rooflake.read.sheet import Sheet
+from rooflake.schema.observations import DESCRIPTION
 
 # A row's time is the first of these that holds one, which is msmodeling's own order.
 DURATIONS = (
@@ -23,22 +24,29 @@ DURATIONS = (
 COUNTERS = r"^(profiling|microbench)?(average|median|std)|^microbench"
 _COST_COLUMN = re.compile(r"^runtime(?!source|metadata|operatorinput)|^avgseqlen$|^epsize$")
 _PLAIN_COLUMN = re.compile(r"^(opstate|acceleratorcore|runtime.*|notes?|comments?|unnamed:\d+)$")
+# What `rooflake export` adds, for the parts of a signature that msmodeling has no column for.
+_EXPORTED = {
+    it.name: Field("integer" if it.type == "BIGINT" else "text", [f"rooflake {it.name}"])
+    for it in DESCRIPTION.columns
+    if it.name not in (*TENSOR_FIELDS, "op_type")
+}
 
 
 def read(sheet: Sheet) -> Iterator[Batch]:
     sheet.refuse_other_units(DURATIONS)
     op_type = _op_type(sheet.path.name)
     durations = {f"duration_{at}": Field("number", [name]) for at, name in enumerate(DURATIONS)}
-    for rows in sheet.blocks(TENSOR_FIELDS | durations, counters=COUNTERS):
+    for rows in sheet.blocks(TENSOR_FIELDS | _EXPORTED | durations, counters=COUNTERS):
         rows = rows.with_columns(
             op_name=pl.lit(op_type),
             duration_us=pl.coalesce(pl.when(pl.col(it) != 0).then(it) for it in durations),
-            attributes=_attributes(sheet.text_names),
+            attributes=pl.coalesce("attributes", _attributes(sheet.text_names)),
         )
         described = pl.any_horizontal(pl.col(list(TENSOR_FIELDS)).is_not_null())
         rows = reject(rows, ~described, "it has no shapes and no dtypes")
-        rows, descriptions = split_descriptions(rows, [*TENSOR_FIELDS, "attributes"])
-        descriptions = descriptions.with_columns(op_type=pl.lit(op_type), op=pl.lit(op_type))
+        rows, descriptions = split_descriptions(rows, [*TENSOR_FIELDS, *_EXPORTED])
+        op = pl.col("op").fill_null(op_type)
+        descriptions = descriptions.with_columns(op_type=op, op=op)
         yield Batch(rows, clean_tensors(descriptions))
 
 

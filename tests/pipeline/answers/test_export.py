@@ -107,7 +107,7 @@ def test_a_table_keeps_its_unmeasured_rows_and_invents_no_spread(lake, tmp_path)
     assert [(it[MEAN], it[STD]) for it in found] == [("5.000000", ""), ("", "")]
 
 
-@pytest.mark.parametrize("collection", ["run", "grid"])
+@pytest.mark.parametrize("collection", ["run", "grid", "gemms"])
 def test_an_export_lands_with_the_same_signatures(lake, tmp_path, collection):
     rooflake.export_tables(collection, tmp_path / "again", lake)
     again = signatures(land(tmp_path / "again", tmp_path / "lake"), "again")

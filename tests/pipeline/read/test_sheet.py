@@ -132,6 +132,14 @@ def test_an_ambiguous_comma_is_named(tmp_path):
         read(tmp_path, text_of([["a", "Add", "1", "1,250", "N/A", "1"]], delimiter="\t"))
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("é" * 300, "utf-8"), ("练搭苞酷", "utf-8"), ("测试", "gbk"), ("Müller", "cp1252")],
+)
+def test_a_short_name_is_enough_to_tell_the_encoding(tmp_path, name, encoding):
+    assert read(tmp_path, text_of([[name, *ROWS[0][1:]]]).encode(encoding))["name"].item() == name
+
+
 def test_the_encoding_can_be_named(tmp_path):
     content = text_of([["行列", *ROWS[0][1:]]]).encode("shift_jis")
     assert read(tmp_path, content, encoding="shift_jis")["name"].item() == "行列"

@@ -1,0 +1,41 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+INSTALLED_AS = {"pipeline": "rooflake", "flows": "rooflake/flows", "sql": "rooflake/sql"}
+
+
+def files_in(folder):
+    found = (it for it in folder.rglob("*") if it.is_file() and "__pycache__" not in it.parts)
+    return {it.relative_to(folder).as_posix() for it in found}
+
+
+def test_the_wheel_has_every_file_and_runs_away_from_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in INSTALLED_AS:
+        shutil.copytree(ROOT / name, source / name)
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
+    subprocess.run([*pip, "--target", site, source], check=True)
+    wanted = {f"{home}/{it}" for name, home in INSTALLED_AS.items() for it in files_in(ROOT / name)}
+    assert {it for it in files_in(site) if it.startswith("rooflake/")} == wanted
+
+    script = "import rooflake.flows.cli as cli; print(cli.__file__); cli.main()"
+    environment = os.environ | {"PYTHONPATH": str(site)}
+    output = subprocess.check_output(
+        [sys.executable, "-c", script, "demo"], cwd=tmp_path, env=environment, text=True
+    )
+    assert output.startswith(str(site))
+    assert (tmp_path / "rooflake-demo/lake/lake.duckdb").exists()
+
+
+def test_the_pipeline_imports_neither_prefect_nor_the_flows():
+    imports = re.compile(r"^\s*(?:from|import) (?:prefect|rooflake\.flows)", re.MULTILINE)
+    assert [
+        it for it in ROOT.glob("pipeline/**/*.py") if imports.search(it.read_text(encoding="utf-8"))
+    ] == []
