@@ -8,8 +8,8 @@ import rooflake
 PAGE = Path(__file__).parents[1] / "docs/views.md"
 OPENING = """# Views
 
-Units end a column's name, and unknown is NULL. DuckDB shows the same text: `SELECT column_name, comment FROM
-duckdb_columns() WHERE table_name = 'ops'`. A column is explained where it first appears, or where it differs.
+Units end a column's name, and unknown is NULL. A column is explained where it first appears, or
+where it differs. DuckDB has the same text, in the `comment` of `duckdb_columns()`.
 """
 VIEWS = "SELECT view_name, comment FROM duckdb_views() WHERE schema_name = 'main' AND NOT internal"
 COLUMNS = """

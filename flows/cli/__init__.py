@@ -55,3 +55,5 @@ def main() -> None:
     except (RooflakeError, OSError) as error:
         print(f"rooflake: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    finally:
+        gc.freeze()  # Spares the interpreter a last collection on its way out.

@@ -34,6 +34,10 @@ def backfill(
     format: options.Format = "table",
 ) -> None:
     """Land files or folder trees in the lake."""
+    if not (dry_run or lake.exists()):
+        from rooflake.lake.catalog import start_blank_catalog
+
+        start_blank_catalog()
     from rooflake.ingest.backfill import request_for, run, stage_here
 
     request = request_for(

@@ -53,7 +53,7 @@ def default_keys(new: Iterable[Source], placed: Iterable[Source]) -> dict[str, s
 
 
 def ties_of(source: Source) -> list[Hashable]:
-    """What two files of one process's run have in common: either is a slice or a copy of the other."""
+    """What a file has in common with the other slices, and other exports, of its table."""
     path, known = Path(source.source), FORMATS[source.format or ""]
     root, family = process_root(path), known.repeats or known.name
     ties: list[Hashable] = [without_slice(path)]

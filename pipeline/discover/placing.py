@@ -15,7 +15,7 @@ from rooflake.errors import SourceError
 def place(scan: Scan, settings: SettingsFiles, name: str | None) -> dict[str, str]:
     """Set the keys in `scan.seen`, and return the names of the new collections by key.
 
-    `name` wins, then a name given earlier, then a `collection.toml`, then where a source already is.
+    `name` wins, then a name given earlier, then a `collection.toml`, then a source's old place.
     """
     keys_by_name = {it.collection: key for key, it in scan.collections.items()}
     keys, asked_for, unplaced = {}, {}, {}

@@ -13,7 +13,6 @@ from rooflake.lake.manifest import Segment
 from rooflake.lake.segments import price_segments, tidy_segments
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
 from rooflake.schema.ledger import Collection, Source
-from rooflake.schema.observations import DESCRIPTIONS
 
 
 @dataclass
@@ -100,12 +99,8 @@ def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
         {key for key, digest in it.terms.items() if terms[int(key)].digest != digest}
         for it in segments
     ]
-    stale = (
-        (it, store.read(DESCRIPTIONS, it.files[DESCRIPTIONS.name]))
-        for it in compress(segments, outdated)
-    )
     manifest.segments = [it for it, keys in zip(segments, outdated, strict=True) if not keys]
-    manifest.segments += price_segments(store, stale, terms)
+    manifest.segments += price_segments(store, compress(segments, outdated), terms)
     pricing.remember_in(manifest)
     groups = _groups(manifest.segments)
     if was != (manifest.pricing_version, groups):

@@ -13,7 +13,6 @@ import polars as pl
 from rooflake.discover.survey import current_stamp, inputs_of, not_landed
 from rooflake.errors import SourceError
 from rooflake.ingest.pricing import check_device
-from rooflake.ingest.timeline import timelines
 from rooflake.ingest.writer import SegmentWriter
 from rooflake.lake.manifest import Segment
 from rooflake.lake.store import Store
@@ -75,9 +74,7 @@ def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _:
                 staged.unsettled.append(job.source.source)
                 continue
             staged.sources.append(source)
-        files = writer.finish_rows()
-        facts = timelines(store.scan(*files)) if files else {}
-        staged.segments = writer.segments()
+        staged.segments, facts = writer.finish()
     by_path = {job.source.source: job for job in jobs}
     for at, source in enumerate(staged.sources):
         job = by_path[source.source]
@@ -89,7 +86,7 @@ def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _:
 
 
 def _judged(source: Source, job: Job) -> Source:
-    """A file without one op lands with its rejected rows, but never in place of one that had some."""
+    """A file without ops lands with its rejected rows, but never in place of one with ops."""
     if source.rows_refused < source.rows_read:
         return source
     why = "none of its rows is a device op that can be read"

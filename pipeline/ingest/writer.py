@@ -7,8 +7,9 @@ from typing import Any
 import polars as pl
 
 from rooflake.ingest.assemble import assemble
+from rooflake.ingest.timeline import lanes_of, timelines
 from rooflake.lake.manifest import Segment
-from rooflake.lake.segments import MOST_ROWS, WORTH_PRICING, price_segments, write_segment
+from rooflake.lake.segments import MOST_ROWS, price_segments, worth_pricing, write_segment
 from rooflake.lake.store import Store
 from rooflake.price.terms import Terms
 from rooflake.read.batch import Batch
@@ -28,8 +29,8 @@ class SegmentWriter:
         self._batches: list[tuple[int, Batch]] = []
         self._rows = self._width = 0
         self._pending: Future[Any] | None = None
-        self._row_files: list[str] = []
-        self._unpriced: list[tuple[Segment, pl.DataFrame]] = []
+        self._lanes: list[tuple[str, pl.DataFrame]] = []
+        self._unpriced: list[Segment] = []
         self._priced: list[Segment] = []
 
     def add(self, batch: Batch, source_id: int, terms: Terms) -> None:
@@ -41,15 +42,13 @@ class SegmentWriter:
         if self._rows + batch.rows.height > MOST_ROWS or self._rows * self._width > _MOST_CELLS:
             self._flush()
 
-    def finish_rows(self) -> list[str]:
-        """Return the files of all the rows. Pricing goes on until `segments` is called."""
+    def finish(self) -> tuple[list[Segment], dict[int, dict[str, Any]]]:
+        """Return the segments, and the facts about each source that take all of its rows."""
         self._flush()
         self._then(self._price)
-        return self._row_files
-
-    def segments(self) -> list[Segment]:
+        facts = timelines(self._store, self._lanes)
         self._wait()
-        return self._priced
+        return self._priced, facts
 
     def _wait(self) -> None:
         if self._pending:
@@ -69,10 +68,10 @@ class SegmentWriter:
         rows, descriptions = assemble(batches)
         batches.clear()
         segment = write_segment(self._store, self._name, rows, descriptions, sources)
-        del rows
-        self._row_files.append(segment.files[ROWS.name])
-        self._unpriced.append((segment, descriptions))
-        if sum(it.height for _, it in self._unpriced) >= WORTH_PRICING:
+        self._lanes.append((segment.files[ROWS.name], lanes_of(rows)))
+        del rows, descriptions
+        self._unpriced.append(segment)
+        if worth_pricing(self._unpriced):
             self._price()
 
     def _price(self) -> None:

@@ -2,6 +2,9 @@
 
 import glob
 import re
+import tempfile
+import threading
+from functools import cache
 from graphlib import TopologicalSorter
 from pathlib import Path
 
@@ -13,12 +16,36 @@ from rooflake.schema.observations import ROWS
 from rooflake.schema.stored import STORED
 from rooflake.schema.table import Table
 
+_BUILDING = threading.Lock()
 _MACRO = re.compile(r"CREATE MACRO (\w+)")
 _USE = re.compile(r"(?:FROM|JOIN) ([\w.]+)|(\w+)\(")
 
 
 def _literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
+
+
+def start_blank_catalog() -> None:
+    """Begin building it on another core, since DuckDB does that work outside Python's lock."""
+    threading.Thread(target=blank_catalog).start()
+
+
+def blank_catalog() -> bytes:
+    """The file of a catalog that has every view, and no rows."""
+    with _BUILDING:
+        return _build_blank()
+
+
+@cache
+def _build_blank() -> bytes:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "blank.duckdb")
+        with sql.connect(path) as connection:
+            connection.begin()
+            define_views(connection)
+            connection.commit()
+            connection.checkpoint()
+        return path.read_bytes()
 
 
 def define_stored(

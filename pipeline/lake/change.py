@@ -79,12 +79,9 @@ class Change:
         path = self.store.new_file("catalog", ".duckdb")
         # Views bind late, so the same release can keep them and only re-point the stored tables.
         reuse = self._before.code_version == code_version() and previous.is_file()
-        if reuse:
-            shutil.copyfile(previous, path)
+        path.write_bytes(previous.read_bytes() if reuse else catalog.blank_catalog())
         with sql.connect(path) as connection:
             connection.begin()
-            if not reuse:
-                catalog.define_views(connection)
             self.define_stored(connection)
             connection.commit()
             connection.checkpoint()

@@ -18,6 +18,7 @@ class Segment:
 
     format: str
     rows: int
+    descriptions: int
     files: dict[str, str]
     """The file that holds each table's part."""
     terms: dict[str, str]

@@ -15,8 +15,6 @@ from rooflake.schema.stored import STORED
 
 MOST_ROWS = 250_000
 """No step holds more than about this many rows in memory."""
-WORTH_PRICING = 50_000
-"""Enough descriptions to outweigh the fixed cost of running the models."""
 _MERGED_AT_ONCE = 8
 
 
@@ -28,29 +26,34 @@ def write_segment(
         ROWS.name: store.write(ROWS, rows),
         DESCRIPTIONS.name: store.write(DESCRIPTIONS, descriptions),
     }
-    return Segment(name, rows.height, files, dict.fromkeys(map(str, sources), ""), [])
+    unpriced = dict.fromkeys(map(str, sources), "")
+    return Segment(name, rows.height, descriptions.height, files, unpriced, [])
 
 
 def price_segments(
-    store: Store, segments: Iterable[tuple[Segment, pl.DataFrame]], terms: Mapping[int, Terms]
+    store: Store, segments: Iterable[Segment], terms: Mapping[int, Terms]
 ) -> list[Segment]:
     """Write what is derived from each segment's descriptions.
 
     A trace has few of them, so those of many segments are modelled in one go.
     """
     priced: list[Segment] = []
-    waiting: list[tuple[Segment, pl.DataFrame]] = []
-    for pair in segments:
-        waiting.append(pair)
-        if sum(it.height for _, it in waiting) >= WORTH_PRICING:
+    waiting: list[Segment] = []
+    for segment in segments:
+        waiting.append(segment)
+        if worth_pricing(waiting):
             priced += _priced(store, waiting, terms)
             waiting = []
     return priced + _priced(store, waiting, terms) if waiting else priced
 
 
-def _priced(
-    store: Store, pairs: list[tuple[Segment, pl.DataFrame]], terms: Mapping[int, Terms]
-) -> list[Segment]:
+def worth_pricing(segments: Iterable[Segment]) -> bool:
+    """Whether they have enough descriptions to outweigh the fixed cost of running the models."""
+    return sum(it.descriptions for it in segments) >= MOST_ROWS // 5
+
+
+def _priced(store: Store, segments: list[Segment], terms: Mapping[int, Terms]) -> list[Segment]:
+    pairs = [(it, store.read(DESCRIPTIONS, it.files[DESCRIPTIONS.name])) for it in segments]
     own = {int(key): terms[int(key)] for segment, _ in pairs for key in segment.terms}
     derived = judge(pl.concat([it for _, it in pairs]), own)
     key, priced = [it.name for it in KEY], []
@@ -98,11 +101,10 @@ def _next_to_merge(segments: list[Segment]) -> list[Segment]:
 def _merge(store: Store, segments: Sequence[Segment], live: Collection[str]) -> Segment:
     terms = {key: it for segment in segments for key, it in segment.terms.items() if key in live}
     is_live = pl.col("source_id").is_in([int(source_id) for source_id in terms])
-    files, rows = {}, 0
+    files, heights = {}, {}
     for table in STORED:
         if names := [it.files[table.name] for it in segments if table.name in it.files]:
             frame = store.scan(*names).filter(is_live).collect()
-            files[table.name] = store.write(table, frame)
-            rows = frame.height if table is ROWS else rows
-    groups = dict.fromkeys(tuple(group) for it in segments for group in it.groups)
-    return Segment(segments[0].format, rows, files, terms, [list(group) for group in groups])
+            files[table.name], heights[table] = store.write(table, frame), frame.height
+    groups = [list(it) for it in dict.fromkeys(tuple(it) for one in segments for it in one.groups)]
+    return Segment(segments[0].format, heights[ROWS], heights[DESCRIPTIONS], files, terms, groups)

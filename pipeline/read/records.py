@@ -197,6 +197,9 @@ def _refuse_if_cut(frame: pl.DataFrame, earlier: pl.Series, layout: Layout) -> p
     fixed_width = above.n_unique() == 1 and len(above) >= 10
     if not ((above > last).all() and (fixed_width or last <= 1)):
         return frame
-    cut = f"the file ends inside this line's last field, at '{values[-1]}'; if it is whole, end the line"
+    cut = (
+        f"the file ends inside this line's last field, at '{values[-1]}'; "
+        "if it is whole, end the line"
+    )
     is_last = pl.col("line") == frame["line"][-1]
     return frame.with_columns(detail=pl.when(is_last).then(pl.lit(cut)).otherwise("detail"))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -132,7 +133,8 @@ class Sheet:
     def _records(self, layout: Layout) -> Iterator[pl.DataFrame]:
         if not self.is_parquet:
             blocks = line_blocks(self.path, self.encoding, BLOCK_BYTES)
-            yield from records(blocks, layout, self.header.line)
+            frames = records(blocks, layout, self.header.line)
+            yield from _one_ahead(frames) if self.path.stat().st_size > BLOCK_BYTES else frames
             return
         # Parquet rows are numbered as the lines of the same table in CSV would be.
         rows = pl.scan_parquet(self.path, glob=False).select(
@@ -145,3 +147,12 @@ class Sheet:
             yield from rows.collect_batches(chunk_size=_PARQUET_BLOCK_ROWS)
         except pl.exceptions.PolarsError as error:
             raise SourceError(f"the parquet data cannot be read: {error}") from error
+
+
+def _one_ahead(frames: Iterator[pl.DataFrame]) -> Iterator[pl.DataFrame]:
+    """Split the next block on another core while the reader works on this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, frames, None)
+        while (frame := coming.result()) is not None:
+            coming = thread.submit(next, frames, None)
+            yield frame

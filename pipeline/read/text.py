@@ -34,7 +34,6 @@ def _with_line_feeds(block: bytes) -> bytes:
 
 def _utf8_chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]:
     decoder = None
-    lines_before = 0
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         try:
             while chunk := file.read(size) + file.readline(size):
@@ -43,16 +42,17 @@ def _utf8_chunks(path: Path, encoding: str | None, size: int) -> Iterator[bytes]
                     encoding = encoding or _detect(chunk)
                     decoder = codecs.getincrementaldecoder(encoding)()
                 yield decoder.decode(chunk).encode() if decoder else chunk
-                lines_before += chunk.count(b"\n")
         except UnicodeError as error:
-            line = lines_before + chunk.count(b"\n", 0, getattr(error, "start", 0)) + 1
+            end = file.tell() - len(chunk) + getattr(error, "start", 0)
+            file.seek(0)
+            line = (
+                sum(file.read(min(size, end - at)).count(b"\n") for at in range(0, end, size)) + 1
+            )
             raise NotTextError(
                 f"line {line} is not {encoding} text; name the file's encoding with --encoding"
             ) from error
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise SourceError(
-                f"the gzip data is damaged after line {lines_before} ({error}); copy the file again"
-            ) from error
+            raise SourceError(f"the gzip data is damaged ({error}); copy the file again") from error
 
 
 def _detect(chunk: bytes) -> str:

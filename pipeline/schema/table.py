@@ -1,20 +1,16 @@
 """How a stored table is declared."""
 
+from __future__ import annotations
+
 import datetime
 from dataclasses import dataclass
 from functools import cached_property
 from types import UnionType
-from typing import Union, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Union, get_args, get_origin, get_type_hints
 
-import polars as pl
+if TYPE_CHECKING:  # The catalog is built from these declarations while polars is being imported.
+    import polars as pl
 
-_POLARS_TYPES: dict[str, pl.DataType] = {
-    "BIGINT": pl.Int64(),
-    "BOOLEAN": pl.Boolean(),
-    "DATE": pl.Date(),
-    "DOUBLE": pl.Float64(),
-    "VARCHAR": pl.String(),
-}
 _SQL_TYPES = {
     int: "BIGINT",
     bool: "BOOLEAN",
@@ -34,11 +30,6 @@ class Column:
     type: str
     meaning: str
 
-    @property
-    def dtype(self) -> pl.DataType:
-        element = _POLARS_TYPES[self.type.removesuffix("[]")]
-        return pl.List(element) if self.type.endswith("[]") else element
-
 
 @dataclass(frozen=True)
 class Table:
@@ -48,7 +39,7 @@ class Table:
     columns: tuple[Column, ...]
 
     @classmethod
-    def of(cls, name: str, record: type) -> "Table":
+    def of(cls, name: str, record: type) -> Table:
         """The table of a dataclass whose fields are `Annotated` with their meanings."""
         columns = []
         for field, hint in get_type_hints(record, include_extras=True).items():
@@ -60,13 +51,18 @@ class Table:
 
     @cached_property
     def schema(self) -> pl.Schema:
-        return pl.Schema({column.name: column.dtype for column in self.columns})
+        import polars as pl
+
+        python_types = {name: kind for kind, name in _SQL_TYPES.items()}
+        return pl.DataFrame(schema={it.name: python_types[it.type] for it in self.columns}).schema
 
     def empty(self) -> pl.DataFrame:
-        return pl.DataFrame(schema=self.schema)
+        return self.schema.to_frame()
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Return exactly this table's columns; those that `frame` lacks are NULL."""
+        import polars as pl
+
         present = frame.schema
         return frame.with_columns(
             (pl.col(name) if name in present else pl.lit(None)).cast(dtype).alias(name)

@@ -1,4 +1,4 @@
-"""Seeded inputs for the benchmarks: real profiles repeated with varied times, and a synthetic grid."""
+"""Seeded inputs: real profiles repeated with varied times, and a synthetic grid."""
 
 import datetime
 from pathlib import Path

@@ -170,7 +170,10 @@ def year(bench):
         target = (
             None if view == "regressions" else max(it.seconds for it in (cost, plain, frame)) < 1
         )
-        ways = f"`{view}` of that year (plain DuckDB {plain.seconds:.2f} s, Python {frame.seconds:.2f} s)"
+        ways = (
+            f"`{view}` of that year (plain DuckDB {plain.seconds:.2f} s, Python "
+            f"{frame.seconds:.2f} s)"
+        )
         row(ways, cost, "" if target is None else "1 s", target)
     cost = bench.command("compare", "2026-06-01", "2026-06-02")
     row("`compare` two of its nights", cost, "1 s", cost.seconds < 1)

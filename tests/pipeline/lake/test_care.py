@@ -54,7 +54,10 @@ def test_a_held_connection_keeps_its_snapshot(data, lake):
 def test_a_client_that_wrote_to_the_catalog_and_died_does_no_harm(data, lake):
     write_trace(data, [op()])
     land(data, lake)
-    script = "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); c.execute('CREATE TABLE t AS SELECT 1'); os._exit(0)"
+    script = (
+        "import duckdb, os, sys; c = duckdb.connect(sys.argv[1]); "
+        "c.execute('CREATE TABLE t AS SELECT 1'); os._exit(0)"
+    )
     subprocess.run([sys.executable, "-c", script, lake / "lake.duckdb"], check=True)
     write_trace(data, [op(), op()])
     land(data, lake)

@@ -14,7 +14,8 @@ KILLS = int(os.environ.get("ROOFLAKE_TEST_KILLS", "5"))
 SOURCES, ROWS = 12, 300
 EVERYTHING = "FROM ops ORDER BY source, line"
 WHOLE_SOURCES = f"""
-    SELECT count(*) = {ROWS} AND min(duration_us) = max(duration_us) AND count(*) = any_value(rows_kept)
+    SELECT count(*) = {ROWS} AND min(duration_us) = max(duration_us)
+        AND count(*) = any_value(rows_kept)
     FROM ops JOIN sources USING (source) GROUP BY source
 """
 

@@ -81,7 +81,10 @@ def test_overlapping_streams(data, lake):
 
 
 def test_collectives_separate_transfer_from_waiting(mixed):
-    query = "SELECT ranks_seen, min_us, max_us, transfer_us, wait_us, algorithm_bytes_per_s, bus_bytes_per_s FROM collectives"
+    query = (
+        "SELECT ranks_seen, min_us, max_us, transfer_us, wait_us, algorithm_bytes_per_s, "
+        "bus_bytes_per_s FROM collectives"
+    )
     assert rows(mixed, query) == [(2, 120, 1020, 100, 920, 2e10, 2e10)]
 
 
@@ -95,7 +98,10 @@ def test_without_link_times_only_several_ranks_tell_the_transfer(data, lake):
 
 
 def test_hotspots(mixed):
-    query = "SELECT calls, time_us, time_per_rank_us, mean_us, spread_us, min_us, max_us FROM hotspots WHERE op_class = 'matmul'"
+    query = (
+        "SELECT calls, time_us, time_per_rank_us, mean_us, spread_us, min_us, max_us "
+        "FROM hotspots WHERE op_class = 'matmul'"
+    )
     assert rows(mixed, query) == [pytest.approx((4, 80, 40, 20, (400 / 3) ** 0.5, 10, 30))]
 
 
@@ -151,7 +157,10 @@ def check_totals(lake):
             else "collection IN (SELECT collection FROM calls)"
         )
         assert time == totals(f"SELECT collection, sum(time_us) FROM {view} WHERE {kept}"), view
-    own = "FROM projections WHERE device = target_device AND collection IN (SELECT collection FROM calls)"
+    own = (
+        "FROM projections WHERE device = target_device "
+        "AND collection IN (SELECT collection FROM calls)"
+    )
     assert totals(f"SELECT collection, sum(roofline_us) {calls}").expected == totals(
         f"SELECT collection, sum(roofline_us) {own}"
     )
@@ -178,5 +187,8 @@ def test_every_view_and_column_has_a_comment_and_works_on_an_empty_lake(data, la
     for name, grain in views:
         assert grain.startswith("One row per"), name
         assert bool(rows(lake, f"FROM {name}")) == (name == "devices")
-    bare = "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = 'main' AND NOT internal AND comment IS NULL"
+    bare = (
+        "SELECT table_name, column_name FROM duckdb_columns() WHERE schema_name = 'main' "
+        "AND NOT internal AND comment IS NULL"
+    )
     assert rows(lake, bare) == []

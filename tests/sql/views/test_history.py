@@ -49,6 +49,9 @@ def test_versions_are_in_order_and_never_pooled(data, lake):
 
 
 def test_the_t_tail_is_close_to_scipys(data, lake):
-    grid = "SELECT t, df, t_tail(t, df) FROM unnest([0.0, 1, 3, 6, 12]) a(t), unnest([2, 4, 27, 500]) b(df)"
+    grid = (
+        "SELECT t, df, t_tail(t, df) "
+        "FROM unnest([0.0, 1, 3, 6, 12]) a(t), unnest([2, 4, 27, 500]) b(df)"
+    )
     for t, df, tail in rows(land(data, lake), grid):
         assert stats.t.sf(float(t), df) / 2 < tail < stats.t.sf(float(t), df) * 2

@@ -50,21 +50,28 @@ def test_every_real_row_is_accounted_for(real):
 
 def test_time_by_op_type_agrees_with_the_profiler(real, corpus):
     statistic = pl.read_csv(next((corpus / "ascend/llm_training").rglob("op_statistic.csv")))
-    ours = "SELECT op_type, sum(duration_us) FROM ops WHERE collection = 'llm_training' AND collective IS NULL GROUP BY 1"
+    ours = (
+        "SELECT op_type, sum(duration_us) FROM ops WHERE collection = 'llm_training' "
+        "AND collective IS NULL GROUP BY 1"
+    )
     assert dict(rows(real, ours)) == pytest.approx(
         dict(statistic["OP Type", "Total Time(us)"].rows())
     )
 
 
 def test_matmuls_whose_shapes_do_not_fit_keep_only_their_time(real):
-    found = "SELECT DISTINCT duration_us > 0, matrix_flops, roofline_us, basis FROM ops WHERE collection = 'advisor' AND op_class = 'matmul'"
+    found = (
+        "SELECT DISTINCT duration_us > 0, matrix_flops, roofline_us, basis FROM ops "
+        "WHERE collection = 'advisor' AND op_class = 'matmul'"
+    )
     assert rows(real, found) == [(True, None, None, "unknown")]
 
 
 def test_large_real_collectives_are_priced_near_their_times(real):
     ratios = rows(
         real,
-        "SELECT roofline_us / duration_us FROM ops WHERE collection = 'llm_training' AND message_bytes > 100e6",
+        "SELECT roofline_us / duration_us FROM ops WHERE collection = 'llm_training' "
+        "AND message_bytes > 100e6",
     )
     assert [0.8 <= it <= 1.2 for (it,) in ratios] == [True] * 5
 
@@ -101,7 +108,8 @@ def test_level0_has_names_alone(data, lake):
     write_csv(data / "kernel_details.csv", [{"Name": it, **level0} for it in names])
     found = rows(
         land(data, lake),
-        "SELECT op, count(*), max(hbm_bytes), max(op_type) FROM ops GROUP BY op, signature_id ORDER BY 1",
+        "SELECT op, count(*), max(hbm_bytes), max(op_type) FROM ops "
+        "GROUP BY op, signature_id ORDER BY 1",
     )
     kernels = [
         ("Conv2D", 1),
@@ -149,7 +157,10 @@ def test_sidecars_give_each_collective_its_group_and_size(data, lake):
     write_rank(
         data, 0, [*map(collective, names), collective("hcom_allReduce__1_9_1")], names, range(4)
     )
-    query = "SELECT collective, group_size, message_bytes, basis, roofline_us > 0, duration_us FROM ops ORDER BY line"
+    query = (
+        "SELECT collective, group_size, message_bytes, basis, roofline_us > 0, "
+        "duration_us FROM ops ORDER BY line"
+    )
     assert rows(land(data, lake), query) == [
         ("all_reduce", 4, 4_000_000, "assumed", True, 100),
         ("all_gather", 4, 1_000_000, "assumed", True, 100),
