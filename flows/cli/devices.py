@@ -6,20 +6,13 @@ import typer
 
 from rooflake.flows.cli import options
 
-Profiles = Annotated[
-    list[Path] | None,
-    typer.Option(
-        metavar="DIR", help="A folder of your own device profiles. The lake is not changed."
-    ),
-]
-
 
 def devices(
     name: Annotated[
         str | None, typer.Argument(metavar="[NAME]", help="Show all of this profile's figures.")
     ] = None,
     lake: options.Lake = options.DEFAULT_LAKE,
-    profiles: Profiles = None,
+    profiles: options.Profiles = None,
     format: options.Format = "table",
 ) -> None:
     """List the device profiles, or show one."""

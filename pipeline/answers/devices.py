@@ -6,6 +6,7 @@ from typing import Any
 
 from rooflake.devices import Catalog
 from rooflake.devices.tables import device_rows
+from rooflake.ingest.maintain import reprice
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.lake import Location, lake_root
 from rooflake.lake.manifest import Manifest, read_manifest
@@ -21,7 +22,12 @@ def known_devices(lake: Location = None, profiles: Iterable[str | Path] = ()) ->
 def list_devices(
     name: str | None = None, lake: Location = None, profiles: Iterable[str | Path] = ()
 ) -> list[dict[str, Any]]:
-    """Rows of the `devices` view. One that is asked for by name also has its peaks and tiers."""
+    """Rows of the `devices` view. One that is asked for by name also has its peaks and tiers.
+
+    If there is a lake, it remembers `profiles`, and projects onto them from now on.
+    """
+    if (profiles := list(profiles)) and read_manifest(lake_root(lake)):
+        reprice(lake, profiles=profiles)
     catalog = known_devices(lake, profiles)
     if name is None:
         return device_rows(catalog).to_dicts()

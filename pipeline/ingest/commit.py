@@ -93,7 +93,6 @@ def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
         for it in change.sources.values()
         if it.source_id is not None
     }
-    was = (manifest.pricing_version, _groups(manifest.segments))
     segments = tidy_segments(store, manifest.segments, set(map(str, terms)))
     outdated = [
         {key for key, digest in it.terms.items() if terms[int(key)].digest != digest}
@@ -102,12 +101,10 @@ def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:
     manifest.segments = [it for it, keys in zip(segments, outdated, strict=True) if not keys]
     manifest.segments += price_segments(store, compress(segments, outdated), terms)
     pricing.remember_in(manifest)
-    groups = _groups(manifest.segments)
-    if was != (manifest.pricing_version, groups):
-        profiles = list(pricing.catalog)
-        change.put(DEVICES, device_rows(profiles))
-        change.put(PEAKS, peak_rows(profiles))
-        change.put(COLLECTIVE_COSTS, collective_cost_rows(profiles, sorted(groups, key=str)))
+    profiles, groups = list(pricing.catalog), sorted(_groups(manifest.segments), key=str)
+    change.put(DEVICES, device_rows(profiles))
+    change.put(PEAKS, peak_rows(profiles))
+    change.put(COLLECTIVE_COSTS, collective_cost_rows(profiles, groups))
     return len(set().union(*outdated))
 
 

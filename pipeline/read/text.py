@@ -2,6 +2,7 @@
 
 import codecs
 import gzip
+import math
 import zlib
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -60,7 +61,7 @@ def _detect(chunk: bytes) -> str:
 
     # A chunk of UTF-16 can end half-way through its line feed.
     sample = chunk[:-1] if len(chunk) % 2 and chunk.endswith(b"\n") else chunk
-    matches = from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS, threshold=1.0)
+    matches = from_bytes(sample, cp_isolation=_LIKELY_ENCODINGS, threshold=math.inf)
     fitting = [name for match in matches for name in match.could_be_from_charset]
     # A few names among many numbers are too little to rank by, so the strictest fit wins.
     strict = (_STRICT_ENCODINGS[it] for it in _STRICT_ENCODINGS if it in fitting)

@@ -27,6 +27,14 @@ PLAIN_DUCKDB = (
     "import duckdb, sys; duckdb.connect(sys.argv[1], read_only=True).sql(sys.argv[2]).fetchall()"
 )
 FRAME = "import rooflake, sys; rooflake.open_lake(sys.argv[1]).frame(sys.argv[2])"
+ESTIMATOR_LOOP = """
+import csv, sys
+from tools.perf_data_collection import memory_estimator as peer
+for row in csv.DictReader(open(sys.argv[1])):
+    cells = (row[f"{side} Shapes"].strip('"').split(";") for side in ("Input", "Output"))
+    shapes = [[tuple(map(int, it.split(","))) for it in cell] for cell in cells]
+    peer.exceeds_memory_budget(*shapes, *peer.parse_dtype_from_template_row(row))
+"""
 
 
 @dataclass
@@ -93,7 +101,7 @@ class Bench:
 def row(work, cost, target, met, *against):
     ratios = [
         f"{cost.seconds / other.seconds:.1f}x {name} ({other})"
-        if cost.seconds > other.seconds
+        if cost.seconds > other.seconds / 1.2
         else f"{other.seconds / cost.seconds:.1f}x faster than {name} ({other})"
         for name, other in against
         if other
@@ -119,8 +127,14 @@ def large_trace(bench):
 def grid(bench):
     folder = bench.input("grid")
     floor, cost = bench.floor(folder), bench.backfill(folder)
+    peer = bench.options.msmodeling and bench.time(
+        *(sys.executable, "-c", ESTIMATOR_LOOP, folder / "MatMulV3.csv"),
+        repeats=1,
+        cwd=bench.options.msmodeling,
+    )
     met = cost.seconds <= 6 * floor.seconds
-    row("1,000,000 rows of different shapes", cost, "6x the floor", met, ("the floor", floor))
+    against = ("the floor", floor), ("a loop over msmodeling's estimator", peer)
+    row("1,000,000 rows of different shapes", cost, "6x the floor", met, *against)
 
 
 def tenstorrent(bench):

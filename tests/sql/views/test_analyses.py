@@ -36,6 +36,7 @@ def mixed(tmp_path_factory):
             data / "run", rank, [*calls, huge, collective(us=120.0 + wait)], {NAME: (2, 0.1)}
         )
     write_op_table(data / "table/MatMulV3.csv", [matmul(us=5.0), matmul(us=6.0), matmul(m=1, us=0)])
+    land(data / "table", data / "lake")  # So that the collectives arrive in a lake that exists.
     return land(data, data / "lake")
 
 
@@ -135,7 +136,7 @@ def test_a_new_device_is_projected_onto_without_reading_anything(data, lake, tmp
     land(data, lake)
     trace.unlink()
     (tmp_path / "fast.toml").write_text(f'extends = "{A2}"\nmemory_efficiency = 1\n')
-    rooflake.reprice(lake, profiles=[tmp_path])
+    rooflake.list_devices(lake=lake, profiles=[tmp_path])
     for view in ("projections", "op_projections"):
         assert value(
             lake, f"SELECT roofline_us FROM {view} WHERE target_device = 'fast'"
