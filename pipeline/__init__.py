@@ -18,7 +18,7 @@ _HOMES = {
     "run_demo": "rooflake.demo.run",
     "sweep": "rooflake.answers.sweep",
     "write_report": "rooflake.report.page",
-    "write_sweep": "rooflake.answers.sweep",
+    "write_sweep": "rooflake.answers.sweep_files",
 }
 __all__ = list(_HOMES)
 

@@ -34,13 +34,13 @@ def replace_own_files(folder: Path, files: Mapping[str, bytes], record_name: str
                 )
     folder.mkdir(parents=True, exist_ok=True)
     # Until the end the record holds both versions, so that a run which is stopped can be repeated.
-    _write(record, json.dumps(known).encode())
+    write_whole(record, json.dumps(known).encode())
     for name in present.keys() - files.keys():
         (folder / name).unlink()
     for name, content in files.items():
         if present.get(name) not in digests[name]:
-            _write(folder / name, content)
-    _write(record, json.dumps(digests).encode())
+            write_whole(folder / name, content)
+    write_whole(record, json.dumps(digests).encode())
 
 
 def _read(record: Path) -> dict[str, list[str]]:
@@ -52,7 +52,8 @@ def _read(record: Path) -> dict[str, list[str]]:
         raise UsageError(f"{record} is damaged; delete it, or give another folder") from None
 
 
-def _write(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes) -> None:
+    """Replace a file in one step, so that a full disk leaves the old one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{xxh3_128_hexdigest(content)}.partial")
     partial.write_bytes(content)

@@ -13,6 +13,7 @@ import rooflake.sql
 _PACKAGE = Path(rooflake.__file__).parent
 _SQL = Path(rooflake.sql.__file__).parent
 _MODEL_FOLDERS = ("tensors", "hbm", "work", "devices", "price", "launch")
+_MODEL_FILES = (_PACKAGE / "pairs.py", _SQL / "macros/price.sql", _SQL / "queries/price_work.sql")
 
 
 def digest_of(*parts: object) -> str:
@@ -46,8 +47,13 @@ def code_version() -> str:
 
 def model_version() -> str:
     """Changes with anything built in that decides work or price."""
-    folders = [*(_PACKAGE / name for name in _MODEL_FOLDERS), _SQL / "macros"]
-    return f"{rooflake.__version__}+{digest_of(*map(_folder_digest, folders))[:8]}"
+    return f"{rooflake.__version__}+{_model_digest()[:8]}"
+
+
+@cache
+def _model_digest() -> str:
+    folders = (_folder_digest(_PACKAGE / name) for name in _MODEL_FOLDERS)
+    return digest_of(*folders, files_digest(_MODEL_FILES))
 
 
 def pricing_version(profile_folders: Iterable[str]) -> str:

@@ -19,6 +19,10 @@ def query(name: str) -> str:
     return statements("queries")[name]
 
 
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
+
+
 def connect(path: Path | None = None, *, read_only: bool = False) -> duckdb.DuckDBPyConnection:
     """Open a database that never downloads an extension, and that DuckDB 1 can read too."""
     config: dict[str, str | bool | int | float | list[str]] = {

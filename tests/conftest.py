@@ -3,16 +3,18 @@ from pathlib import Path
 
 import pytest
 
-SHARED = Path(__file__).resolve().parents[2] / "shared"
+REFERENCE = Path(
+    os.environ.get("ROOFLAKE_REFERENCE_DATA", Path(__file__).resolve().parents[2] / "shared")
+)
 
 for name in ("ROOFLAKE_LAKE", "PREFECT_API_URL"):
     os.environ.pop(name, None)
 
 
 def reference_folder(name):
-    if not (SHARED / name).is_dir():
-        pytest.skip(f"the reference folder shared/{name} is not beside this checkout")
-    return SHARED / name
+    if not (REFERENCE / name).is_dir():
+        pytest.skip(f"no `{name}` folder of reference data; set ROOFLAKE_REFERENCE_DATA")
+    return REFERENCE / name
 
 
 @pytest.fixture(scope="session")

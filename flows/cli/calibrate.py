@@ -20,7 +20,7 @@ def calibrate(
     ] = None,
     format: options.Format = "table",
 ) -> None:
-    """Learn from measured rows and predict the unmeasured ones."""
+    """Predict the times of unmeasured shapes from measured ones."""
     from rooflake.calibrate import run
     from rooflake.flows.cli.output import note, print_rows
 

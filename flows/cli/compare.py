@@ -31,7 +31,7 @@ def compare(
     from rooflake.answers import compare as answer
     from rooflake.flows.cli.output import note, opened, print_records
 
-    comparison = answer.compare(base, new, opened(lake), threshold=threshold / 100)
+    comparison = answer.compare(base, new, opened(lake), threshold=threshold)
     rows = comparison.rows
     if format == "table":
         differ = comparison.base["steps"] != comparison.new["steps"]

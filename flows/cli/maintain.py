@@ -15,7 +15,7 @@ def reprice(
     device: options.Device = None,
     profiles: options.Profiles = None,
 ) -> None:
-    """Apply a changed budget, device profile or model to what is stored."""
+    """Price stored rows again, under a new budget, profile or model."""
     from rooflake.ingest import maintain
 
     count = maintain.reprice(

@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from rooflake.flows.cli import options
-from rooflake.flows.cli.devices import Profiles
 
 
 def sweep(
@@ -30,10 +29,13 @@ def sweep(
     min_size: Annotated[str, typer.Option(metavar="SIZE", help="The smallest message.")] = "16B",
     max_size: Annotated[str, typer.Option(metavar="SIZE", help="The largest message.")] = "1GiB",
     lake: options.Lake = options.DEFAULT_LAKE,
-    profiles: Profiles = None,
+    profiles: Annotated[
+        list[Path] | None, typer.Option(metavar="DIR", help="A folder of your own device profiles.")
+    ] = None,
 ) -> None:
     """Tabulate and plot collective cost by message size, device and topology."""
     from rooflake.answers import sweep as answer
+    from rooflake.answers.sweep_files import write_sweep
     from rooflake.flows.cli.output import note
 
     costs = answer.sweep(
@@ -46,5 +48,5 @@ def sweep(
         lake=lake,
         profiles=profiles or (),
     )
-    for path in answer.write_sweep(costs, to):
+    for path in write_sweep(costs, to):
         note(f"Wrote {path}", result=True)

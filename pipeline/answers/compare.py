@@ -9,7 +9,7 @@ from rooflake import sql
 from rooflake.errors import UsageError
 from rooflake.lake.lake import Location, open_lake
 
-DEFAULT_THRESHOLD = 0.02
+DEFAULT_THRESHOLD_PCT = 2.0
 _PARTS = {
     "speed": "speed_us",
     "call count": "call_count_us",
@@ -31,7 +31,8 @@ class Comparison:
         return [it for it in self.rows if it["verdict"] == "slower"]
 
     def total(self, column: str) -> float:
-        return math.fsum(it[column] or 0 for it in self.rows)
+        """The sum over the signatures whose change is known."""
+        return math.fsum(it[column] or 0 for it in self.rows if it["delta_us"] is not None)
 
     def lines(self) -> list[str]:
         verdicts = Counter(it["verdict"] for it in self.rows).most_common()
@@ -40,6 +41,8 @@ class Comparison:
             lines.append(f"The devices differ: {self.base['device']} and {self.new['device']}")
         if self.base["kind"] == "table":
             return lines
+        if untimed := sum(it["delta_us"] is None for it in self.rows):
+            lines.append(f"{untimed:,} have no time in one collection, and are not in these totals")
         parts = ", ".join(f"{name} {self.total(it):+,.1f}" for name, it in _PARTS.items())
         lines.append(f"Per rank: {self._movement('base_us', 'new_us')} = {parts}")
         if abs(waiting := self.total("waiting_us")) >= 0.05:
@@ -56,9 +59,9 @@ class Comparison:
 
 
 def compare(
-    base: str, new: str, lake: Location = None, *, threshold: float = DEFAULT_THRESHOLD
+    base: str, new: str, lake: Location = None, *, threshold: float = DEFAULT_THRESHOLD_PCT
 ) -> Comparison:
-    """Compare two collections. `threshold` is the least relative change that gets a verdict."""
+    """Compare two collections. `threshold` is the least change, in percent, that gets a verdict."""
     opened = open_lake(lake)
     with opened.connect():  # Keeps the catalog open between the queries.
         names = {"base": opened.collection(base), "new": opened.collection(new)}

@@ -1,9 +1,8 @@
 """The devices that a lake knows, and their figures."""
 
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
+from rooflake.arguments import OneOrMany, listed
 from rooflake.devices import Catalog
 from rooflake.devices.tables import device_rows
 from rooflake.ingest.maintain import reprice
@@ -14,19 +13,19 @@ from rooflake.lake.manifest import Manifest, read_manifest
 _DETAILS = {"matrix_flops_per_s", "vector_flops_per_s", "sm"}
 
 
-def known_devices(lake: Location = None, profiles: Iterable[str | Path] = ()) -> Catalog:
+def known_devices(lake: Location = None, profiles: OneOrMany = ()) -> Catalog:
     """The built-in profiles, those that the lake remembers if there is one, and `profiles`."""
     return Pricing.load(read_manifest(lake_root(lake)) or Manifest(), profiles).catalog
 
 
 def list_devices(
-    name: str | None = None, lake: Location = None, profiles: Iterable[str | Path] = ()
+    name: str | None = None, lake: Location = None, profiles: OneOrMany = ()
 ) -> list[dict[str, Any]]:
     """Rows of the `devices` view. One that is asked for by name also has its peaks and tiers.
 
     If there is a lake, it remembers `profiles`, and projects onto them from now on.
     """
-    if (profiles := list(profiles)) and read_manifest(lake_root(lake)):
+    if (profiles := listed(profiles)) and read_manifest(lake_root(lake)):
         reprice(lake, profiles=profiles)
     catalog = known_devices(lake, profiles)
     if name is None:

@@ -2,42 +2,41 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import cycle
-from pathlib import Path
 
 import polars as pl
-from pydantic import ByteSize, TypeAdapter, ValidationError
 
 from rooflake.answers.devices import known_devices
+from rooflake.arguments import OneOrMany, listed
 from rooflake.devices import DeviceProfile, Interconnect, Topology, collective_costs
 from rooflake.devices.algorithms import COLLECTIVES
 from rooflake.devices.topology import ALIASES
 from rooflake.errors import UsageError
 from rooflake.lake.lake import Location
+from rooflake.sizes import parse_bytes
 
 _DEFAULT_LINKS = "P150x8"
 _DEFAULT_TOPOLOGIES = ("ring:6", "torus_2d:2x3", "mesh_2d_no_wrap:2x3")
 _DEFAULT_RANKS = 8
 _MOST_CHIPS = 65_536
-_CURVE = ("device", "topology", "group_size")
 
 
 def sweep(
-    devices: Sequence[str] = (),
-    topologies: Sequence[str] = (),
+    devices: OneOrMany = (),
+    topologies: OneOrMany = (),
     *,
-    collectives: Sequence[str] = (),
+    collectives: OneOrMany = (),
     ranks: Sequence[int] = (),
     min_size: str | int = "16B",
     max_size: str | int = "1GiB",
     lake: Location = None,
-    profiles: Sequence[str | Path] = (),
+    profiles: OneOrMany = (),
 ) -> pl.DataFrame:
     """One row per device, topology, group size, collective and size of each rank's input.
 
     A topology such as `torus_2d:2x3` rewires each device with its own links. One without a size
     takes each of `ranks`.
     """
+    devices, collectives = listed(devices), listed(collectives)
     if min(ranks, default=2) < 2:
         raise UsageError("a collective needs at least 2 ranks; raise --ranks")
     if not (devices or topologies or ranks):
@@ -45,7 +44,7 @@ def sweep(
     catalog, sizes = known_devices(lake, profiles), _doubling(min_size, max_size)
     chosen = [catalog.get(it) for it in devices or [_DEFAULT_LINKS]]
     rows = []
-    for device, topology, group_size in _systems(chosen, topologies, ranks):
+    for device, topology, group_size in _systems(chosen, listed(topologies), ranks):
         static_us = device.static_cost.communication_us
         for collective in collectives or COLLECTIVES[:4]:
             costs = collective_costs(device, collective, group_size)
@@ -73,11 +72,7 @@ def sweep(
 
 def _doubling(smallest: str | int, largest: str | int) -> list[int]:
     """Sizes from one like `16B` to one like `1GiB`, each twice the one before."""
-    try:
-        low, high = map(int, TypeAdapter(list[ByteSize]).validate_python([smallest, largest]))
-    except ValidationError as error:
-        wrong = error.errors()[0]["input"]
-        raise UsageError(f"'{wrong}' is not a size such as 512B, 64KiB or 1GiB") from error
+    low, high = parse_bytes(smallest), parse_bytes(largest)
     if not 0 < low <= high < 2**63:
         raise UsageError(f"sizes must rise from at least 1B, not go from {smallest} to {largest}")
     return sorted({low << it for it in range((high // low).bit_length())} | {high})
@@ -127,50 +122,3 @@ def _rewired(
         )
     tier = links.model_copy(update={"topology": kind, "w": w, "h": h})
     return device.model_copy(update={"interconnect": Interconnect(grid=(w * h,), tiers=(tier,))})
-
-
-def write_sweep(costs: pl.DataFrame, folder: str | Path) -> list[Path]:
-    """Write a sweep as `summary.csv` and `sweep.png`, and return their paths."""
-    table, plot = Path(folder, "summary.csv"), Path(folder, "sweep.png")
-    if Path(folder).is_file():
-        raise UsageError(f"{folder} is a file; give --to a folder")
-    table.parent.mkdir(parents=True, exist_ok=True)
-    costs.write_csv(table)
-    _plot(costs, plot)
-    return [table, plot]
-
-
-def _plot(costs: pl.DataFrame, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    panels = costs.partition_by("collective")
-    columns = min(len(panels), 2)
-    rows = -(-len(panels) // columns)
-    legend_inches = 0.12 * costs.n_unique(_CURVE)
-    figure = Figure(figsize=(11, 4 * rows + 0.8 + legend_inches), layout="constrained")
-    for place, panel in enumerate(panels, 1):
-        axes = figure.add_subplot(rows, columns, place)
-        # Curves often coincide, so each has its own dashes and hollow marker.
-        styles = cycle(zip(cycle(["-", "--", ":", "-."]), "os^Dv<>"))
-        lines = panel.partition_by(_CURVE, as_dict=True)
-        for ((device, topology, size), line), (dashes, marker) in zip(
-            lines.items(), styles, strict=False
-        ):
-            axes.loglog(
-                line["message_bytes"].to_list(),
-                line["total_us"].to_list(),
-                linestyle=dashes,
-                marker=marker,
-                markersize=4,
-                fillstyle="none",
-                label=f"{device}, {topology}, {size} ranks",
-            )
-        axes.set_xscale("log", base=2)
-        axes.xaxis.set_major_formatter(
-            lambda size, _: ByteSize(size).human_readable().replace(".0", "")
-        )
-        axes.set(title=panel["collective"][0], xlabel="Each rank's input", ylabel="Time (µs)")
-        axes.grid(alpha=0.3)
-    figure.suptitle("Modelled collective time: links plus static cost")
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    figure.savefig(path, dpi=130)

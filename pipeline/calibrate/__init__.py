@@ -1,4 +1,4 @@
-"""Learn from measured rows, and predict the unmeasured ones."""
+"""Predict the times of unmeasured shapes from measured ones."""
 
 from rooflake.calibrate.run import Calibration, calibrate
 

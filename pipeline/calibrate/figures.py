@@ -12,6 +12,8 @@ from rooflake.calibrate.space import Floats
 from rooflake.devices import DeviceProfile, Placement, StaticCost, collective_costs
 
 _STATIC = ("matrix_us", "vector_us", "communication_us")
+# The fitted vector: two efficiencies, the static costs, then one efficiency for each tier.
+_COMPUTE, _MEMORY, _MATRIX_US, _VECTOR_US, _COMMUNICATION_US, _TIERS = range(6)
 _GROUP = ("collective", "group_size", "placement")
 _MOST_OPS = 20_000
 _FEWEST_OPS = 5
@@ -40,7 +42,7 @@ def fit_figures(
         return {}, device
     roofline = _Roofline(ops.gather_every(ops.height // _MOST_OPS + 1), device)
     start = _figures_of(device)
-    is_time = np.isin(np.arange(len(start)), (2, 3, 4))
+    is_time = np.isin(np.arange(len(start)), (_MATRIX_US, _VECTOR_US, _COMMUNICATION_US))
     lowest, highest = np.where(is_time, 0, _LEAST_EFFICIENCY), np.where(is_time, np.inf, 1)
     best = least_squares(
         roofline.errors,
@@ -60,7 +62,9 @@ def fit_figures(
     figures = np.where(decided, best.x.round(3), start)
     shown = [float(it) if known else None for it, known in zip(figures, decided, strict=True)]
     error_pct = 100 * float(np.median(np.abs(np.expm1(roofline.errors(figures)))))
-    row: dict[str, object] = dict(zip(SCHEMA, [*shown[:5], shown[5:], error_pct], strict=True))
+    row: dict[str, object] = dict(
+        zip(SCHEMA, [*shown[:_TIERS], shown[_TIERS:], error_pct], strict=True)
+    )
     return row, _with_figures(device, figures)
 
 
@@ -73,7 +77,11 @@ class _Roofline:
         self._memory = ops["memory_us"].to_numpy() * device.memory_efficiency
         self._log_time = np.log(ops["duration_us"].to_numpy())
         communicates = ops["collective"].is_not_null()
-        self._static = np.select([communicates, ops["matrix_flops"].fill_null(0) > 0], [4, 2], 3)
+        self._static = np.select(
+            [communicates, ops["matrix_flops"].fill_null(0) > 0],
+            [_COMMUNICATION_US, _MATRIX_US],
+            _VECTOR_US,
+        )
         self._groups = {
             key: (it["index"].to_numpy(), it["message_bytes"].to_numpy())
             for key, it in ops.with_row_index().filter(communicates).group_by(_GROUP)
@@ -81,7 +89,7 @@ class _Roofline:
 
     def errors(self, figures: Floats) -> Floats:
         device = _with_figures(self._device, figures)
-        terms = np.maximum(self._compute / figures[0], self._memory / figures[1])
+        terms = np.maximum(self._compute / figures[_COMPUTE], self._memory / figures[_MEMORY])
         for (collective, size, placement), (at, message_bytes) in self._groups.items():
             costs = collective_costs(device, collective, size, Placement.parse(placement))
             link_us = [it.latency_us + message_bytes * it.us_per_byte for it in costs]
@@ -106,7 +114,7 @@ def _with_figures(device: DeviceProfile, figures: Floats) -> DeviceProfile:
     compute, memory, *rest = map(float, figures)
     wiring = device.interconnect
     if wiring:
-        tiers = zip(wiring.tiers, rest[3:], strict=True)
+        tiers = zip(wiring.tiers, rest[len(_STATIC) :], strict=True)
         changed = tuple(tier.model_copy(update={"efficiency": it}) for tier, it in tiers)
         wiring = wiring.model_copy(update={"tiers": changed})
     return device.model_copy(

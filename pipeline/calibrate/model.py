@@ -1,4 +1,9 @@
-"""Learn the gap between roofline and measurement, and how far the result can be trusted."""
+"""Learn the gap between roofline and measurement, and how far the result can be trusted.
+
+The trees are *taught* on some of the measured ops. An op is *blind* if no op of its own shape may
+be its neighbour, as for a new (n, k); otherwise it is *sighted*. A *view* is one pass over the
+taught ops with some neighbours hidden.
+"""
 
 from dataclasses import dataclass
 

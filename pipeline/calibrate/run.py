@@ -1,6 +1,5 @@
 """Calibrate each device and software stack of a lake, and store the estimates."""
 
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from os import cpu_count
@@ -10,6 +9,7 @@ import polars as pl
 from threadpoolctl import threadpool_limits
 
 from rooflake import sql
+from rooflake.arguments import OneOrMany, listed
 from rooflake.calibrate import figures
 from rooflake.calibrate.model import learn
 from rooflake.calibrate.space import Space
@@ -50,7 +50,7 @@ class Calibration:
 def calibrate(
     lake: Location = None,
     *,
-    devices: Iterable[str] = (),
+    devices: OneOrMany = (),
     only_stale: bool = False,
     profiles_to: str | Path | None = None,
 ) -> Calibration:
@@ -65,7 +65,7 @@ def calibrate(
     if profiles_to is not None and Path(profiles_to).is_file():
         raise UsageError(f"{profiles_to} is a file; give a folder for the profiles")
     catalog = Pricing.load(opened.manifest(), ()).catalog
-    named = [catalog.get(it).name for it in devices]
+    named = [catalog.get(it).name for it in listed(devices)]
     parts, fits, written = [pl.DataFrame(schema=_LEARNT)], [], list[Path]()
     with opened.connect() as connection:
         stacks = pl.DataFrame(connection.sql(sql.query("calibration_stacks")))

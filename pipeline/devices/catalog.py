@@ -1,7 +1,6 @@
 """The profiles that a name can refer to: the built-in ones, and the user's own TOML files."""
 
 import difflib
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 
 from rooflake.devices.profile import DeviceProfile, peak_names
 from rooflake.errors import UsageError
+from rooflake.toml_files import read_toml
 
 _BUILTIN_FOLDER = Path(__file__).parent / "profiles"
 _OTHER_SETTINGS = ("collection.toml", "warp_roles.toml")
@@ -62,8 +62,6 @@ def _builtins() -> dict[str, DeviceProfile]:
 
 
 def _profile_files(folder: Path) -> list[Path]:
-    if folder.is_file():
-        return [folder]
     if not folder.is_dir():
         raise UsageError(f"{folder}: no such folder of device profiles")
     return sorted(
@@ -77,7 +75,7 @@ def _read(paths: Iterable[Path], known: Profiles, taken: Profiles) -> dict[str, 
     """Read files that may extend each other, or a `known` profile, in any order."""
     files: dict[str, tuple[Path, dict[str, Any]]] = {}
     for path in paths:
-        table = _toml(path)
+        table = read_toml(path)
         name = table.setdefault("name", path.stem)
         key = str(name).lower()
         if key in taken:
@@ -109,15 +107,6 @@ def _read(paths: Iterable[Path], known: Profiles, taken: Profiles) -> dict[str, 
         return profiles[key]
 
     return {key: build(key) for key in files}
-
-
-def _toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise UsageError(f"{path}: not valid TOML in UTF-8: {error}") from error
-    except OSError as error:
-        raise UsageError(f"{path}: cannot be read: {error.strerror}") from error
 
 
 def _extended(base: DeviceProfile, changes: dict[str, Any]) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """The figures that price work on one chip."""
 
-import hashlib
 import json
 import re
 from typing import Annotated, Self
@@ -9,6 +8,7 @@ from pydantic import ByteSize, Field, StringConstraints, field_validator, model_
 
 from rooflake.devices.figures import Count, Efficiency, Figures, Microseconds, Rate, Size
 from rooflake.devices.interconnect import Interconnect
+from rooflake.release import digest_of
 from rooflake.tensors.dtypes import DTYPES, canonical_dtype
 
 FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")
@@ -105,7 +105,7 @@ class DeviceProfile(Figures):
         figures = self.model_dump(
             mode="json", exclude={"name", "description", "sources"}, exclude_defaults=True
         )
-        return hashlib.sha256(json.dumps(figures, sort_keys=True).encode()).hexdigest()[:10]
+        return digest_of(json.dumps(figures, sort_keys=True))[:10]
 
 
 def peak_names(key: str) -> tuple[str, ...]:

@@ -1,12 +1,11 @@
 """Walk folders for files, and tell whether one has changed."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from rooflake.errors import UsageError
-from rooflake.lake.manifest import MANIFEST
 
 
 @dataclass
@@ -25,13 +24,13 @@ def resolved_roots(paths: Iterable[str]) -> list[Path]:
     return roots
 
 
-def find_files(paths: Iterable[str], lake: Path) -> Found:
-    """Every file under `paths`, once, by its resolved path. Hidden files and lakes are left out."""
+def find_files(paths: Iterable[str], left_out: Callable[[Path], bool]) -> Found:
+    """Every file under `paths`, once, by its resolved path. Hidden files are left out too."""
     roots = resolved_roots(paths)
     found = Found(set(map(str, roots)))
     files = {root for root in roots if root.is_file()}
     waiting = {root for root in roots if root.is_dir()}
-    visited = {lake / "data"}
+    visited = set()
     while waiting:
         if (folder := waiting.pop()) in visited:
             continue
@@ -41,10 +40,10 @@ def find_files(paths: Iterable[str], lake: Path) -> Found:
         except OSError as error:
             found.unreachable[_printable(folder)] = f"cannot list the folder: {error.strerror}"
             continue
-        if (folder / ".lock").exists() and (folder == lake or (folder / MANIFEST).exists()):
-            entries = [it for it in entries if it.name not in ("data", MANIFEST, "lake.duckdb")]
         for entry in entries:
             path = Path(os.path.realpath(entry)) if entry.is_symlink() else folder / entry.name
+            if left_out(path):
+                continue
             if _printable(path) != str(path):
                 found.unreachable[_printable(path)] = "its name is not UTF-8; rename it"
             elif entry.is_dir():

@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from rooflake.discover.paths import collection_folder, date_in, without_slice
-from rooflake.read.folders import process_root
+from rooflake.discover.paths import collection_folder, date_in, version_in
 from rooflake.read.formats import FORMATS
+from rooflake.read.names import has_profilers_stamp, process_root, without_slice
 from rooflake.schema.ledger import Source
 
 _RANKS_START_WITHIN_NS = 120 * 10**9
@@ -37,19 +37,33 @@ class _Capture:
 def default_keys(new: Iterable[Source], placed: Iterable[Source]) -> dict[str, str]:
     """Return a collection key for each new source, given those that already have theirs."""
     keys = {}
-    traces: dict[str, tuple[list[Source], list[Source]]] = defaultdict(lambda: ([], []))
+    folders: dict[tuple[str, str | None], tuple[list[Source], list[Source]]] = defaultdict(
+        lambda: ([], [])
+    )
     for source in new:
-        folder = collection_folder(Path(source.source))
-        if _may_have_ranks(source):
-            traces[folder][0].append(source)
+        if FORMATS[source.format or ""].stands_alone:
+            keys[source.source] = source.source
         else:
-            keys[source.source] = folder if source.kind == "table" else source.source
-    for source in filter(_may_have_ranks, placed if traces else ()):
-        if (folder := collection_folder(Path(source.source))) in traces:
-            traces[folder][1].append(source)
-    for folder, (arriving, there) in traces.items():
-        keys |= _keys_in(folder, _captures(arriving, there), arriving)
+            folders[collection_folder(Path(source.source)), source.kind][0].append(source)
+    for source in placed if folders else ():
+        home = collection_folder(Path(source.source)), source.kind
+        if home in folders and not FORMATS[source.format or ""].stands_alone:
+            folders[home][1].append(source)
+    for (folder, kind), (arriving, there) in folders.items():
+        if kind == "table":
+            keys |= _table_keys(folder, arriving, there)
+        else:
+            keys |= _keys_in(folder, _captures(arriving, there), arriving)
     return keys
+
+
+def _table_keys(folder: str, new: list[Source], placed: list[Source]) -> dict[str, str]:
+    """Tables share their folder, unless it names no version and they state different ones."""
+    homes = {it.version: it.collection_key for it in placed}
+    versions = {it.version for it in (*new, *placed)} - {None}
+    if len(versions) < 2 or version_in(Path(folder).parts):
+        return {it.source: folder for it in new}
+    return {it.source: homes.setdefault(it.version, it.source) for it in new}
 
 
 def ties_of(source: Source) -> list[Hashable]:
@@ -118,15 +132,14 @@ def _keys_in(folder: str, captures: list[_Capture], new: list[Source]) -> dict[s
     return {source.source: keys[source.source] for source in new}
 
 
-def _may_have_ranks(source: Source) -> bool:
-    return source.kind == "trace" and not FORMATS[source.format or ""].stands_alone
-
-
 def _named_date(source: Source) -> object:
     return date_in([process_root(Path(source.source)).name])
 
 
 def _is_a_dated_drop(path: Path) -> bool:
-    """A bare file that someone dated is the first of many. msprof's own time stamp is no sign."""
-    stamped = path.name.partition(".")[0][-14:].isdigit()
-    return process_root(path) == path and not stamped and date_in([path.name]) is not None
+    """A bare file that someone dated is the first of many."""
+    return (
+        process_root(path) == path
+        and not has_profilers_stamp(path)
+        and date_in([path.name]) is not None
+    )

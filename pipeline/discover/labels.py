@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from rooflake.devices import Catalog
+from rooflake.devices import Catalog, DeviceProfile
 from rooflake.discover.paths import date_in, version_in, workload_in
 from rooflake.discover.settings import LABELS
 from rooflake.errors import SourceError, UsageError
-from rooflake.hbm.budget import budget_bytes
+from rooflake.hbm.budget import check_budget
+from rooflake.read.formats import FORMATS
 from rooflake.schema.ledger import Collection, Source
 
 
@@ -37,10 +38,26 @@ def labelled(
     try:
         if labels["device"]:
             labels["device"] = catalog.get(labels["device"]).name
-        budget_bytes(labels["budget"], 1)
+        check_budget(labels["budget"])
     except UsageError as error:
         raise SourceError(f"in collection.toml: {error}") from error
     return replace(collection, **labels, pinned=sorted({*pinned, *options}))
+
+
+def check_device(source: Source, profile: DeviceProfile) -> None:
+    """Refuse a device that the file itself shows to be the wrong one."""
+    vendor = FORMATS[source.format or ""].vendor
+    vendors = {it.vendor for it in FORMATS.values()}
+    if source.architecture and profile.architecture not in (None, source.architecture):
+        stated, given = source.architecture, profile.architecture
+    elif source.kind == "trace" and profile.vendor.upper() in vendors - {vendor}:
+        stated, given = vendor, profile.vendor
+    else:
+        return
+    raise SourceError(
+        f"the file is from a {stated} chip, but {profile.name} is {given}; give the device it ran "
+        "on (the `projections` view prices it on others)"
+    )
 
 
 def _from_path(

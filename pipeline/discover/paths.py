@@ -6,18 +6,18 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rooflake.read.folders import process_root
+from rooflake.read.formats import FORMATS
+from rooflake.read.names import OWN_FOLDER, TABLE_EXTENSION, process_root
 
-_RANK_FOLDER = re.compile(r"(?i)rank[_-]?\d+")
-_SLICE = re.compile(r"_slice_\d+(_\d{14})?")
+_RANK_FOLDER = re.compile(r"[Rr]ank[_-]?\d+")
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
 )
 _VERSION = re.compile(r"(?<![\d.])v?\d+(\.\d+)+[\w.]*|^v\d+$")
-_EXTENSION = re.compile(r"(?i)\.(csv|tsv|txt|log|parquet)(\.gz)?$")
 _SAYS_NOTHING = re.compile(
-    r"(?i)((night|nightly|day|run|build|capture|drop|kernel_details|op_summary|ops_perf_results"
-    r"|reports?)[-_ ]?\d*)?|\d+|.*_ascend_(pt|ms)|PROF_.*|rank[_-]?\d+"
+    "(?i)((night|nightly|day|run|build|capture|drop|reports?|{})[-_ ]?\\d*)?|\\d+|{}|{}".format(
+        "|".join(it.file_name for it in FORMATS.values()), OWN_FOLDER.pattern, _RANK_FOLDER.pattern
+    )
 )
 
 
@@ -25,11 +25,6 @@ def collection_folder(path: Path) -> str:
     """The nearest folder that is neither the profiler's own nor one rank's."""
     folder = process_root(path).parent
     return str(folder.parent if _RANK_FOLDER.fullmatch(folder.name) else folder)
-
-
-def without_slice(path: Path) -> Path:
-    """The same for each of the files into which a profiler cut one long table."""
-    return path.with_name(_SLICE.sub("", path.name))
 
 
 def date_in(names: Iterable[str]) -> datetime.date | None:
@@ -43,14 +38,14 @@ def date_in(names: Iterable[str]) -> datetime.date | None:
 
 def version_in(parts: Sequence[str]) -> str | None:
     """The nearer of the last two folders that is named like a version, such as `cann8.3`."""
-    names = (_DATE.sub("", _EXTENSION.sub("", part)).strip("-_ ") for part in parts[:-3:-1])
+    names = (_DATE.sub("", TABLE_EXTENSION.sub("", part)).strip("-_ ") for part in parts[:-3:-1])
     return next((name for name in names if _VERSION.search(name)), None)
 
 
 def workload_in(parts: Sequence[str]) -> str | None:
     """The nearest name that still says something once dates and versions are taken out."""
     for part in reversed(parts):
-        name = _DATE.sub("", _EXTENSION.sub("", part))
+        name = _DATE.sub("", TABLE_EXTENSION.sub("", part))
         name = "" if _VERSION.search(name) else name.strip("-_./ ")
         if not _SAYS_NOTHING.fullmatch(name):
             return name

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 
 from rooflake.discover.grouping import run_marks, ties_of
-from rooflake.discover.paths import without_slice
 from rooflake.read.formats import FORMATS
+from rooflake.read.names import without_slice
 from rooflake.schema.ledger import Source
 
 

@@ -1,12 +1,12 @@
 """`collection.toml`: labels for everything in and below its folder."""
 
 import datetime
-import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from rooflake.errors import SourceError
+from rooflake.errors import SourceError, UsageError
+from rooflake.toml_files import read_toml
 
 SETTINGS_FILE = "collection.toml"
 LABELS = ("device", "workload", "version", "date", "budget")
@@ -29,7 +29,7 @@ class SettingsFiles:
 
 def _read(path: Path) -> dict[str, Any]:
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = read_toml(path)
         if "collection" in values:
             values["name"] = values.pop("collection")
         for key, value in values.items():
@@ -41,6 +41,8 @@ def _read(path: Path) -> dict[str, Any]:
                 values[key] = str(value)
             else:
                 raise ValueError(f"put the value of '{key}' in quotes")
-    except (OSError, ValueError) as error:
+    except UsageError as error:
+        raise SourceError(str(error)) from error
+    except ValueError as error:
         raise SourceError(f"{path}: {error}") from error
     return values | {"folder": path.parent} if "name" in values else values

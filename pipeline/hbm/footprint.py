@@ -12,8 +12,6 @@ from rooflake.tensors.operands import Operands, parse_operands, stored_bytes
 from rooflake.tensors.shapes import parse_shapes
 from rooflake.tensors.text import SIDES, tidy
 
-DEFAULT_BUDGET_BYTES = 32 * 2**30
-
 Shape = Sequence[int]
 
 
@@ -48,18 +46,6 @@ def row_bytes(
     inputs, outputs = (parse_operands(row, side)[0] for side in SIDES)
     count: int | None = footprint(inputs, outputs, {})[0]
     return count
-
-
-def exceeds_budget(
-    input_shapes: Sequence[Shape],
-    output_shapes: Sequence[Shape],
-    input_dtypes: Sequence[str],
-    output_dtypes: Sequence[str] | None = None,
-    budget_bytes: int = DEFAULT_BUDGET_BYTES,
-) -> tuple[bool, int | None]:
-    """Whether the footprint is strictly over the budget (0 is no limit), and the footprint."""
-    count = row_bytes(input_shapes, output_shapes, input_dtypes, output_dtypes)
-    return count is None or 0 < budget_bytes < count, count
 
 
 def _description(

@@ -1,12 +1,13 @@
 """The steps of a backfill, in order: plan, stage, commit, summarise."""
 
 import datetime
-import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+from rooflake.arguments import OneOrMany, listed
+from rooflake.errors import UsageError
 from rooflake.ingest.commit import commit
 from rooflake.ingest.plan import plan
 from rooflake.ingest.request import Request
@@ -14,33 +15,34 @@ from rooflake.ingest.stage import Job, Staged, batches, stage
 from rooflake.ingest.summary import Summary, summarise
 from rooflake.lake.lake import Location, lake_root
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 Stager = Callable[[list[Job], str], Iterable[Staged]]
 """Stages the jobs for a lake, and yields each batch's result as it comes."""
 
 _LEAST_SECONDS_BETWEEN_COMMITS = 2.0
 
 
-def backfill(paths: Paths, lake: Location = None, **options: Any) -> Summary:
+def backfill(paths: OneOrMany, lake: Location = None, **options: Any) -> Summary:
     """Land files or folder trees in a lake. `options` are the other fields of `Request`."""
     return run(request_for(paths, lake, **options))
 
 
 def request_for(
-    paths: Paths, lake: Location = None, profiles: Paths = (), **options: Any
+    paths: OneOrMany, lake: Location = None, profiles: OneOrMany = (), **options: Any
 ) -> Request:
     """A request that means the same in any working directory."""
     for name in ("date", "since", "until"):
         if isinstance(options.get(name), str):
-            options[name] = datetime.date.fromisoformat(options[name])
+            try:
+                options[name] = datetime.date.fromisoformat(options[name])
+            except ValueError:
+                raise UsageError(f"{name} must be a date such as 2026-03-09") from None
     if options.get("budget") is not None:
         options["budget"] = str(options["budget"])
     return Request(_absolute(paths), str(lake_root(lake)), profiles=_absolute(profiles), **options)
 
 
-def _absolute(paths: Paths) -> list[str]:
-    many = [paths] if isinstance(paths, str | os.PathLike) else paths
-    return [str(Path(it).expanduser().absolute()) for it in many]
+def _absolute(paths: OneOrMany) -> list[str]:
+    return [str(Path(it).expanduser().absolute()) for it in listed(paths)]
 
 
 def stage_here(jobs: list[Job], lake: str) -> Iterator[Staged]:

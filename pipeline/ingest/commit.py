@@ -7,10 +7,11 @@ from pathlib import Path
 
 from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
 from rooflake.discover.placing import short_names
+from rooflake.ingest.derive import price_segments
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change, transaction
 from rooflake.lake.manifest import Segment
-from rooflake.lake.segments import price_segments, tidy_segments
+from rooflake.lake.segments import tidy_segments
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
 from rooflake.schema.ledger import Collection, Source
 

@@ -1,14 +1,14 @@
 """Change what a lake holds without reading any source."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
+from rooflake.arguments import OneOrMany, listed
+from rooflake.discover.labels import check_device
 from rooflake.errors import SourceError, UsageError
-from rooflake.hbm.budget import budget_bytes
+from rooflake.hbm.budget import check_budget
 from rooflake.ingest.commit import settle
-from rooflake.ingest.pricing import Pricing, check_device
+from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change
 from rooflake.lake.lake import Location, find_collection, open_lake
 
@@ -16,24 +16,26 @@ from rooflake.lake.lake import Location, find_collection, open_lake
 def reprice(
     lake: Location = None,
     *,
-    collections: Iterable[str] = (),
+    collections: OneOrMany = (),
     budget: str | int | None = None,
     device: str | None = None,
-    profiles: Iterable[str | Path] = (),
+    profiles: OneOrMany = (),
 ) -> int:
     """Price what is stored under the current models and profiles; return the sources repriced.
 
     `budget` and `device` relabel the `collections` named, or else all of them.
     """
-    collections, profiles = list(collections), list(profiles)
+    collections, profiles = listed(collections), listed(profiles)
     if device and not collections:
-        raise UsageError("name the collections that ran on this device")
+        raise UsageError(
+            f"name the collections that ran on it: rooflake reprice NAME --device {device}"
+        )
     with open_lake(lake).transaction() as change:
         keys = {_key_of(change, name) for name in collections} or set(change.collections)
         labels: dict[str, Any] = {}
         if budget is not None:
             labels["budget"] = str(budget)
-            budget_bytes(str(budget), 1)
+            check_budget(str(budget))
         if device:
             profile = Pricing.load(change.manifest, profiles).catalog.get(device)
             labels["device"] = profile.name

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rooflake.discover.files import find_files, resolved_roots
-from rooflake.discover.labels import labelled
+from rooflake.discover.labels import check_device, labelled
 from rooflake.discover.placing import place
 from rooflake.discover.repeats import repeats_among
 from rooflake.discover.scan import Scan
@@ -13,11 +13,11 @@ from rooflake.discover.settings import SettingsFiles
 from rooflake.discover.survey import not_landed
 from rooflake.errors import SourceError
 from rooflake.ingest.commit import Edits, as_repeat, with_failure
-from rooflake.ingest.pricing import Pricing, check_device
+from rooflake.ingest.pricing import Pricing
 from rooflake.ingest.request import Request
 from rooflake.ingest.stage import Job
-from rooflake.lake.change import Change
-from rooflake.lake.manifest import Manifest, read_manifest
+from rooflake.lake.manifest import Manifest, belongs_to_a_lake, read_manifest
+from rooflake.lake.state import State
 from rooflake.release import code_version, digest_of
 from rooflake.schema.ledger import Collection, Source
 
@@ -45,8 +45,8 @@ def check(request: Request) -> Pricing:
 
 
 def plan(request: Request) -> Plan:
-    pricing, lake = check(request), Change(Path(request.lake))
-    scan = Scan(find_files(request.paths, lake.root), lake.sources, lake.collections)
+    pricing, lake = check(request), State(Path(request.lake))
+    scan = Scan(find_files(request.paths, belongs_to_a_lake), lake.sources, lake.collections)
     scan.look(encoding=request.encoding, force=request.force, settle_seconds=request.settle_seconds)
     planner = _Planner(request, pricing, scan)
     names = place(scan, planner.settings, request.collection)

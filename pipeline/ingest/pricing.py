@@ -1,19 +1,18 @@
 """The devices and warp roles that a lake prices with."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rooflake.arguments import OneOrMany, listed
 from rooflake.devices import Catalog, DeviceProfile
 from rooflake.errors import SourceError, UsageError
 from rooflake.hbm.budget import budget_bytes
 from rooflake.lake.manifest import Manifest
 from rooflake.launch import load_warp_roles
 from rooflake.price.terms import Terms
-from rooflake.read.formats import FORMATS
 from rooflake.release import pricing_version
-from rooflake.schema.ledger import Collection, Source
+from rooflake.schema.ledger import Collection
 
 
 @dataclass
@@ -25,12 +24,14 @@ class Pricing:
     _terms: dict[tuple[str | None, str | None], Terms] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, manifest: Manifest, added_folders: Iterable[str | Path] = ()) -> "Pricing":
+    def load(cls, manifest: Manifest, added_folders: OneOrMany = ()) -> "Pricing":
         """What the lake remembers, updated from its profile folders and from those added now."""
-        added = [Path(it).expanduser().resolve() for it in added_folders]
+        added = [Path(it).expanduser().resolve() for it in listed(added_folders)]
         for folder in added:
             if not folder.is_dir():
-                raise UsageError(f"--profiles takes a folder of TOML files, and {folder} is none")
+                raise UsageError(
+                    f"--profiles takes a folder of TOML files, and {folder} is not a folder"
+                )
         earlier = [it for it in map(Path, manifest.profile_folders) if it not in added]
         folders = [str(it) for it in (*earlier, *added)]
         version = pricing_version(folders)
@@ -63,19 +64,3 @@ class Pricing:
             budget = budget_bytes(collection.budget, profile.memory_bytes)
             self._terms[key] = Terms(profile, budget, self.warp_roles)
         return self._terms[key]
-
-
-def check_device(source: Source, profile: DeviceProfile) -> None:
-    """Refuse a device that the file itself shows to be the wrong one."""
-    vendor = FORMATS[source.format or ""].vendor
-    vendors = {it.vendor for it in FORMATS.values()}
-    if source.architecture and profile.architecture not in (None, source.architecture):
-        stated, given = source.architecture, profile.architecture
-    elif source.kind == "trace" and profile.vendor.upper() in vendors - {vendor}:
-        stated, given = vendor, profile.vendor
-    else:
-        return
-    raise SourceError(
-        f"the file is from a {stated} chip, but {profile.name} is {given}; give the device it ran "
-        "on (the `projections` view prices it on others)"
-    )

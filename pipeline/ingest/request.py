@@ -7,7 +7,7 @@ from typing import Any
 
 from rooflake.discover.settings import LABELS
 from rooflake.errors import UsageError
-from rooflake.hbm.budget import budget_bytes
+from rooflake.hbm.budget import check_budget
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Request:
     """Leave a file for the next run unless it stays unchanged for this long."""
 
     def __post_init__(self) -> None:
-        budget_bytes(self.budget, 1)
+        check_budget(self.budget)
         if self.since and self.until and self.since > self.until:
             raise UsageError(f"--since {self.since} is after --until {self.until}")
         try:

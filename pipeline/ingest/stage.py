@@ -10,9 +10,9 @@ from pathlib import Path
 
 import polars as pl
 
+from rooflake.discover.labels import check_device
 from rooflake.discover.survey import current_stamp, inputs_of, not_landed
 from rooflake.errors import SourceError
-from rooflake.ingest.pricing import check_device
 from rooflake.ingest.writer import SegmentWriter
 from rooflake.lake.manifest import Segment
 from rooflake.lake.store import Store
@@ -79,13 +79,15 @@ def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _:
     for at, source in enumerate(staged.sources):
         job = by_path[source.source]
         if source.source_id is not None:
-            source = staged.sources[at] = _judged(replace(source, **facts[source.source_id]), job)
+            source = staged.sources[at] = _unless_empty(
+                replace(source, **facts[source.source_id]), job
+            )
         if source.status == "landed":
             staged.repeats |= dict.fromkeys(job.replaces, source.source)
     return staged
 
 
-def _judged(source: Source, job: Job) -> Source:
+def _unless_empty(source: Source, job: Job) -> Source:
     """A file without ops lands with its rejected rows, but never in place of one with ops."""
     if source.rows_refused < source.rows_read:
         return source

@@ -7,11 +7,11 @@ from typing import Any
 import polars as pl
 
 from rooflake.lake.store import Store
+from rooflake.read.batch import END_NS
 
 _ROWS_SORTED_AT_ONCE = 1_000_000
 _LANE = ("source_id", "rank")
 _START, _TIME = pl.col("start_ns"), pl.col("duration_us")
-_END = (_START + (_TIME * 1000).round().cast(pl.Int64, strict=False)).alias("end_ns")
 _IS_OP = pl.col("reason").is_null()
 
 
@@ -27,7 +27,7 @@ def lanes_of(rows: pl.DataFrame) -> pl.DataFrame:
                 for name, it in {
                     "step": pl.col("step"),
                     "start": _START,
-                    "end": _END,
+                    "end": END_NS,
                     "us": _TIME,
                 }.items()
             },
@@ -95,8 +95,8 @@ def _busy(
         if files := [name for name, it in lanes if it.select(overlaps.any()).item()]:
             parts.append(
                 store.scan(*files)
-                .filter(_IS_OP, _START.lt(high), _END.gt(low))
-                .select(*_LANE, _START.clip(low, high), _END.clip(low, high))
+                .filter(_IS_OP, _START.lt(high), END_NS.gt(low))
+                .select(*_LANE, _START.clip(low, high), END_NS.clip(low, high))
                 .group_by(_LANE)
                 .agg(busy_ns=covered)
                 .collect(engine="in-memory")

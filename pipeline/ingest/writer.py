@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from rooflake.ingest.assemble import assemble
+from rooflake.ingest.derive import price_segments, worth_pricing
 from rooflake.ingest.timeline import lanes_of, timelines
 from rooflake.lake.manifest import Segment
-from rooflake.lake.segments import MOST_ROWS, price_segments, worth_pricing, write_segment
+from rooflake.lake.segments import MOST_ROWS, write_segment
 from rooflake.lake.store import Store
 from rooflake.price.terms import Terms
 from rooflake.read.batch import Batch

@@ -11,6 +11,7 @@ from pathlib import Path
 import duckdb
 
 from rooflake import sql
+from rooflake.lake.comments import comments
 from rooflake.lake.manifest import Manifest
 from rooflake.schema.observations import ROWS
 from rooflake.schema.stored import STORED
@@ -19,10 +20,6 @@ from rooflake.schema.table import Table
 _BUILDING = threading.Lock()
 _MACRO = re.compile(r"CREATE MACRO (\w+)")
 _USE = re.compile(r"(?:FROM|JOIN) ([\w.]+)|(\w+)\(")
-
-
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def start_blank_catalog() -> None:
@@ -72,7 +69,7 @@ def _stored_view(table: Table, paths: list[str], widths: dict[str, int]) -> str:
             f"'{name}': {{name: '{name}', type: '{kind}', default_value: NULL}}"
             for name, kind in types.items()
         )
-        files = ", ".join(map(_literal, paths))
+        files = ", ".join(map(sql.literal, paths))
         rows = f"read_parquet([{files}], schema = MAP {{{schema}}}, hive_partitioning = false)"
     else:
         nulls = ", ".join(f'NULL::{kind} AS "{name}"' for name, kind in types.items())
@@ -98,24 +95,4 @@ def define_views(connection: duckdb.DuckDBPyConnection) -> None:
     }
     ordered = [definitions[name] for name in TopologicalSorter(needs).static_order()]
     connection.execute("\n;".join(["CREATE SCHEMA staging", *ordered]))
-    connection.execute(";".join(_comments(connection)))
-
-
-def _comments(connection: duckdb.DuckDBPyConnection) -> list[str]:
-    """A view's file opens with its grain, then `-- column: meaning` for what is new in it."""
-    grains, own = {}, {}
-    for name, text in sql.statements("views").items():
-        preamble = re.sub(r"\n--  +", " ", re.split(r"\n(?!--)", text, maxsplit=1)[0])
-        grains[name] = preamble.partition("\n")[0].removeprefix("-- ")
-        own[name] = dict(re.findall(r"(?m)^-- (\w+): (.*)", preamble))
-    shared = {column: meaning for meanings in own.values() for column, meaning in meanings.items()}
-    shared |= {it.name: it.meaning for table in reversed(STORED) for it in table.columns}
-    for table in STORED:
-        if table.name in own:
-            own[table.name] = {it.name: it.meaning for it in table.columns} | own[table.name]
-    shared |= own["collections"] | own["ops"]
-    comments = [f"COMMENT ON VIEW {name} IS {_literal(grain)}" for name, grain in grains.items()]
-    for view, column in connection.execute(sql.query("view_columns")).fetchall():
-        if meaning := own[view].get(column) or shared.get(column):
-            comments.append(f'COMMENT ON COLUMN {view}."{column}" IS {_literal(meaning)}')
-    return comments
+    connection.execute(";".join(comments(connection)))

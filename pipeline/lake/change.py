@@ -9,55 +9,33 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import duckdb
 import polars as pl
 from filelock import FileLock
 
 from rooflake import sql
 from rooflake.errors import LakeError
 from rooflake.lake import catalog
-from rooflake.lake.manifest import CATALOG, MANIFEST, Manifest, read_manifest
+from rooflake.lake.manifest import CATALOG, LOCK, MANIFEST, read_manifest
+from rooflake.lake.state import State
 from rooflake.lake.store import Store, sync
 from rooflake.release import code_version
-from rooflake.schema.ledger import COLLECTIONS, SOURCES, Collection, Source
+from rooflake.schema.ledger import COLLECTIONS, SOURCES
 from rooflake.schema.table import Table
 
 
-class Change:
-    """The lake's latest state, to read or, inside `transaction`, to edit."""
+class Change(State):
+    """The lake's latest state, to edit inside `transaction`."""
 
     def __init__(self, root: Path) -> None:
-        self.root = root
-        self.store = Store(root)
-        self.manifest = read_manifest(root) or Manifest()
-        self.sources: dict[str, Source] = {
-            it["source"]: Source(**it) for it in self._records(SOURCES)
-        }
-        self.collections: dict[str, Collection] = {
-            it["collection_key"]: Collection(**it) for it in self._records(COLLECTIONS)
-        }
+        super().__init__(root)
         self._before = copy.deepcopy(self.manifest)
         self._ledger_before = dict(self.sources), dict(self.collections)
-
-    def get(self, table: Table) -> pl.DataFrame:
-        return self.store.read(table, self.manifest.tables.get(table.name))
 
     def put(self, table: Table, frame: pl.DataFrame) -> None:
         """Replace a table that is stored as one file."""
         frame = table.conform(frame)
         if not frame.equals(self.get(table)):
             self.manifest.tables[table.name] = self.store.write(table, frame)
-
-    def define_stored(self, connection: duckdb.DuckDBPyConnection) -> None:
-        sources = self.sources.values()
-        widths = {
-            "number": max((len(it.number_names) for it in sources), default=0),
-            "text": max((len(it.text_names) for it in sources), default=0),
-        }
-        catalog.define_stored(connection, self.manifest, self.store.folder, widths)
-
-    def _records(self, table: Table) -> list[dict[str, Any]]:
-        return self.get(table).to_dicts()
 
     def _put_records(self, table: Table, now: Mapping[str, Any], old: Mapping[str, Any]) -> None:
         if now != old:
@@ -92,7 +70,9 @@ class Change:
         manifest, folder = self.manifest, self.store.folder
         present = {it.name for it in folder.iterdir()}
         if missing := manifest.files() - present:
-            raise LakeError(f"{folder / min(missing)} is missing; restore it, or run this again")
+            raise LakeError(
+                f"{folder / min(missing)} is missing; restore it, or backfill into a new lake"
+            )
         retired = manifest.retired | dict.fromkeys(
             self._before.files() - manifest.files(), time.time()
         )
@@ -123,7 +103,7 @@ def transaction(root: Path) -> Iterator[Change]:
     read_manifest(root)  # Refuse a folder that is not ours before putting a lock file in it.
     with Store(root).undone_on_failure():
         root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / ".lock"):
+        with FileLock(root / LOCK):
             change = Change(root)
             with change.store.undone_on_failure():
                 yield change

@@ -11,7 +11,7 @@ import duckdb
 
 from rooflake import sql
 from rooflake.errors import LakeError, UsageError
-from rooflake.lake.manifest import CATALOG, Manifest, read_manifest
+from rooflake.lake.manifest import CATALOG, DATA, Manifest, read_manifest
 from rooflake.release import code_version, pricing_version
 
 if TYPE_CHECKING:  # A query starts in half the time without polars.
@@ -53,7 +53,7 @@ class Lake:
             with self.transaction():
                 pass  # Any commit rebuilds the catalog after a move, a crash or an upgrade.
             manifest = self.manifest()
-        return sql.connect(self.root / "data" / manifest.catalog, read_only=True)
+        return sql.connect(self.root / DATA / manifest.catalog, read_only=True)
 
     def frame(self, query: str, parameters: Parameters = None) -> "pl.DataFrame":
         """Run SQL on the views."""
@@ -85,7 +85,7 @@ class Lake:
         return transaction(self.root)
 
     def _is_published(self, manifest: Manifest) -> bool:
-        current, public = self.root / "data" / manifest.catalog, self.root / CATALOG
+        current, public = self.root / DATA / manifest.catalog, self.root / CATALOG
         return (
             (manifest.root, manifest.code_version) == (str(self.root), code_version())
             and current.is_file()
@@ -95,11 +95,11 @@ class Lake:
 
     def _connect_in_memory(self) -> duckdb.DuckDBPyConnection:
         from rooflake.lake.catalog import define_views
-        from rooflake.lake.change import Change
+        from rooflake.lake.state import State
 
         connection = sql.connect()
         define_views(connection)
-        Change(self.root).define_stored(connection)
+        State(self.root).define_stored(connection)
         return connection
 
 

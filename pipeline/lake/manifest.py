@@ -10,6 +10,8 @@ from rooflake.errors import LakeError
 FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 CATALOG = "lake.duckdb"
+DATA = "data"
+LOCK = ".lock"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,15 @@ class Manifest:
 
     def to_json(self) -> str:
         return json.dumps(self, default=vars)
+
+
+def belongs_to_a_lake(path: Path) -> bool:
+    """So that a lake inside a folder of profiles is not scanned."""
+    return (
+        path.name in (DATA, MANIFEST, CATALOG)
+        and path.with_name(MANIFEST).exists()
+        and path.with_name(LOCK).exists()
+    )
 
 
 def read_manifest(root: Path) -> Manifest | None:

@@ -13,7 +13,7 @@ import duckdb
 import polars as pl
 
 from rooflake.errors import LakeError, UsageError
-from rooflake.lake.manifest import Manifest
+from rooflake.lake.manifest import DATA, Manifest
 from rooflake.schema.table import Table
 
 GRACE_VARIABLE = "ROOFLAKE_GRACE_SECONDS"
@@ -43,7 +43,7 @@ def sync(path: Path) -> None:
 class Store:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.folder = root / "data"
+        self.folder = root / DATA
         self.written: list[Path] = []
         """Files that no manifest lists yet."""
 

@@ -1,6 +1,5 @@
 """What `warp_roles.toml` may hold."""
 
-import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -9,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from rooflake.errors import UsageError
 from rooflake.launch.roles import BINDINGS
+from rooflake.toml_files import read_toml
 
 _Index = Annotated[int, Field(ge=0)]
 
@@ -56,12 +56,10 @@ class _File(_Strict):
 
 def read_declarations(path: Path) -> list[dict[str, Any]]:
     try:
-        declared = _File.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        declared = _File.model_validate(read_toml(path))
     except ValidationError as error:
         first = error.errors()[0]
         place = " ".join(f"#{it + 1}" if isinstance(it, int) else it for it in first["loc"])
         cause = first["msg"].removeprefix("Value error, ")
         raise UsageError(f"{path}: {place}: {cause}") from error
-    except (OSError, UnicodeError, tomllib.TOMLDecodeError) as error:
-        raise UsageError(f"{path} cannot be read as TOML: {error}") from error
     return [kernel.model_dump(exclude_none=True) for kernel in declared.kernel]

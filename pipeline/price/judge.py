@@ -37,7 +37,8 @@ def judge(descriptions: pl.DataFrame, terms: Mapping[int, Terms]) -> dict[Table,
     )
     descriptions = descriptions.join(labels, on="source_id", maintain_order="left")
     worked = work(descriptions).with_columns(
-        over_budget=over_budget(), model_version=pl.lit(model_version())
+        over_budget=over_budget(pl.col("hbm_bytes"), pl.col("too_large"), pl.col("budget_bytes")),
+        model_version=pl.lit(model_version()),
     )
     devices = list(profiles.values())
     inputs = {

@@ -8,6 +8,10 @@ import polars as pl
 
 Reason = Literal["malformed", "duplicate", "not_an_op"]
 
+END_NS = (
+    pl.col("start_ns") + (pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False)
+).alias("end_ns")
+
 
 @dataclass(frozen=True)
 class Batch:

@@ -10,16 +10,19 @@ from rooflake.errors import SourceError
 from rooflake.read.format import Format
 from rooflake.read.formats import FORMATS
 from rooflake.read.header import Header, Names, find_header
+from rooflake.read.names import TABLE_EXTENSION
 from rooflake.read.sheet import Sheet
 from rooflake.read.text import NotTextError, line_blocks
 
 _FIRST_LOOK_BYTES = 16 << 10
 _LONGEST_PREAMBLE_BYTES = 4 << 20
-_TABLE_NAME = re.compile(r"\.(csv|tsv|txt|parquet)(\.gz)?$", re.IGNORECASE)
 _NEVER_A_TABLE = {".json", ".db", ".toml", ".png", ".html", ".bin", ".ncu-rep", ".tracy"}
 _WORKBOOK = {".xlsx", ".xls", ".ods"}
 _NO_TABLE = "not a table"
-_NO_HEADER = "no line is the header of a format that rooflake reads"
+_NO_HEADER = (
+    "no line is the header of an Ascend, msmodeling, Tenstorrent, aiconfigurator or Nsight Compute "
+    "table; if it is one, export it again or give its --encoding"
+)
 ROUTINE = (_NO_TABLE, _NO_HEADER)
 """Reasons to skip a file that every profile folder has, and that are only counted."""
 
@@ -37,7 +40,7 @@ def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
         raise NotAProfileError(_NO_TABLE)
     with path.open("rb") as file:
         start = file.read(64)
-    if not start and not _TABLE_NAME.search(path.name):
+    if not start and not TABLE_EXTENSION.search(path.name):
         raise NotAProfileError(_NO_TABLE)
     is_parquet = start.startswith(b"PAR1")
     try:
@@ -46,7 +49,7 @@ def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
         header = _parquet_header(path) if is_parquet else _text_header(path, encoding)
     except SourceError as error:
         if _named_like_a_profile(path) or (
-            _TABLE_NAME.search(path.name) and not isinstance(error, NotTextError)
+            TABLE_EXTENSION.search(path.name) and not isinstance(error, NotTextError)
         ):
             raise
         raise NotAProfileError(_NO_TABLE) from error
@@ -57,7 +60,7 @@ def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
 
 
 def _named_like_a_profile(path: Path) -> bool:
-    return bool(_TABLE_NAME.search(path.name)) and any(
+    return bool(TABLE_EXTENSION.search(path.name)) and any(
         re.match(it.file_name, path.name) for it in FORMATS.values()
     )
 

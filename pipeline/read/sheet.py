@@ -113,7 +113,10 @@ class Sheet:
         for name, it in fields.items():
             at = self.position(*it.names)
             if at is None and (it.required or it.filled):
-                raise SourceError(f"line {self.header.line}: no column is named '{it.names[0]}'")
+                names = " or ".join(f"'{name}'" for name in it.names)
+                raise SourceError(
+                    f"line {self.header.line}: no column is named {names}; export the file again"
+                )
             if at is not None:
                 cells[name] = layout.cells[at]
                 unused.pop(cells[name], None)

@@ -22,7 +22,7 @@ def weakest(caveats: Sequence[Caveat]) -> tuple[pl.Expr, pl.Expr]:
     return pl.max_horizontal(0, *places).cast(pl.UInt8), pl.when(joined != "").then(joined)
 
 
-def judge(answers: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
+def with_basis(answers: pl.DataFrame, descriptions: pl.DataFrame) -> pl.DataFrame:
     """Void the models' answers for rows with no tensors or too large ones, and give the basis."""
     has_tensors = answers["has_inputs"] | answers["has_outputs"]
     too_large = answers["hbm_bytes"].is_null()

@@ -9,9 +9,9 @@ from rooflake.schema.judgements import WORK
 from rooflake.tensors.columns import Value, first, where
 from rooflake.tensors.operands import Operands, parse_operands
 from rooflake.tensors.text import SIDES
-from rooflake.work.basis import SIZES, judge, weakest
-from rooflake.work.catalogue import Entry, look_up
+from rooflake.work.basis import SIZES, weakest, with_basis
 from rooflake.work.families import collective
+from rooflake.work.lookup import Entry, look_up
 from rooflake.work.model import Model, Ops, Work
 from rooflake.work.signature import signature
 
@@ -74,7 +74,7 @@ def _measure(descriptions: pl.DataFrame) -> pl.DataFrame:
         has_outputs=(outputs.count > 0) & (output_slots.identity != ""),
         unknown_dtypes=_unknown_dtypes(inputs, outputs),
     )
-    return judge(answered, descriptions)
+    return with_basis(answered, descriptions)
 
 
 def _choose_models(descriptions: pl.DataFrame) -> tuple[list[Model], pl.DataFrame]:

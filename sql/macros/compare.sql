@@ -1,6 +1,6 @@
 -- One row per signature of two collections, by time added. Times are per rank.
--- `threshold` is the least relative change that is worth a verdict.
-CREATE MACRO compare(base_name, new_name, threshold := 0.02) AS TABLE
+-- `threshold` is the least change, in percent, that is worth a verdict.
+CREATE MACRO compare(base_name, new_name, threshold := 2) AS TABLE
 WITH
 sides AS (
     SELECT side, c.*
@@ -22,7 +22,8 @@ totals AS (
         min(input_shapes) AS input_shapes, min(input_dtypes) AS input_dtypes,
         bool_or(over_budget) AS over_budget,
         -- A benchmark table gives one time for a signature, however often it lists it.
-        if(kind = 'table', 1, sum(measured_calls) / ranks) AS calls,
+        if(kind = 'table', 1, sum(chosen.calls) / ranks) AS calls,
+        -- A call without a time is taken to be like the others, not to be free.
         sum(time_us) / nullif(sum(measured_calls), 0) AS mean_us
     FROM chosen
     GROUP BY side, signature_id, kind, ranks
@@ -73,33 +74,39 @@ moments AS (
     GROUP BY signature_id
 ),
 
--- A single call has no spread, so it borrows that of the other signatures' changes, per call.
+-- A few calls say little of their spread, so they borrow that of the other signatures' changes.
 borrowed AS (
     SELECT CASE
         WHEN count(shift) >= 8 THEN greatest(0.02, 1.4826 * mad(shift * sqrt(least(base_n, new_n)))) ^ 2
-    END AS variance
+    END AS call_variance
     FROM moments
 ),
 
 errors AS (
     SELECT
         m.*,
+        least(base_n, new_n) AS n,
         -- With equal counts, the nth calls are the same layer. Pairing them takes out the layers'
         -- own differences; otherwise the test is Welch's. No timer is better than 0.5% a call.
+        CASE WHEN n > 1 THEN greatest(
+            if(base_n = new_n, paired_variance, base_variance + new_variance), 0.005 ^ 2 / n
+        ) END AS own_variance,
+        -- With no others to borrow from, two calls or more are allowed a generous 15%.
         CASE
-            WHEN least(base_n, new_n) = 1 THEN b.variance
-            WHEN base_n = new_n THEN greatest(paired_variance, 0.005 ^ 2 / base_n)
-            WHEN least(base_n, new_n) > 1 THEN greatest(base_variance + new_variance, 0.005 ^ 2 / least(base_n, new_n))
-        END AS variance,
-        if(least(base_n, new_n) <= 1, 5, least(base_n, new_n) - 1) AS df
+            WHEN n = 1 THEN call_variance
+            WHEN n BETWEEN 2 AND 5 THEN greatest(own_variance, coalesce(call_variance, 0.15 ^ 2) / n)
+        END AS helped_variance
     FROM moments AS m
-    CROSS JOIN borrowed AS b
+    CROSS JOIN borrowed
 ),
 
 tested AS (
     SELECT
         *,
-        least(1, 2 * t_tail(shift / sqrt(variance), df)) + 0 * variance AS p_value,
+        2 * least(
+            t_tail(shift / sqrt(own_variance), nullif(greatest(n - 1, 0), 0)),
+            t_tail(shift / sqrt(helped_variance), 5)
+        ) AS p_value,
         -- Benjamini and Hochberg's bar, for 1% of false findings among all that are tested.
         0.01 * count(p_value) OVER (ORDER BY p_value) / count(p_value) OVER () AS bar
     FROM errors
@@ -121,9 +128,10 @@ joined AS (
             WHEN b.over_budget OR n.over_budget THEN 'over_budget'
             WHEN b.side IS NULL THEN 'added'
             WHEN n.side IS NULL THEN 'removed'
-            WHEN j.significant AND j.change >= threshold AND j.shift > 0 THEN 'slower'
-            WHEN j.significant AND j.change <= -threshold AND j.shift < 0 THEN 'faster'
-            WHEN abs(j.change) < threshold OR abs(n.mean_us / b.mean_us - 1) < threshold THEN 'unchanged'
+            WHEN j.significant AND j.change >= threshold / 100 AND j.shift > 0 THEN 'slower'
+            WHEN j.significant AND j.change <= -threshold / 100 AND j.shift < 0 THEN 'faster'
+            WHEN abs(n.mean_us / b.mean_us - 1) < threshold / 100 THEN 'unchanged'
+            WHEN n.op_class = 'collective' AND abs(j.change) < threshold / 100 THEN 'unchanged'
             ELSE 'inconclusive'
         END AS verdict,
         coalesce(b.calls, 0) AS base_calls,

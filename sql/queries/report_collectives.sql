@@ -3,7 +3,7 @@
 WITH sized AS (
     SELECT
         signature_id, coalesce(collective, min(op_name)) AS name, group_size, message_bytes,
-        count(*) AS calls, sum(max_us) AS total_us, sum(wait_us) AS wait_total_us, max(basis) AS basis,
+        count(*) AS calls, sum(max_us) AS total_us, sum(wait_us) AS wait_total_us, weakest_basis(basis) AS basis,
         avg(max_us) AS mean_us, avg(transfer_us) AS mean_transfer_us, avg(wait_us) AS mean_wait_us,
         avg(roofline_us) AS model_us,
         mean_transfer_us / nullif(model_us, 0) AS ratio,

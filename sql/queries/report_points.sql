@@ -4,7 +4,7 @@ WITH
 points AS (
     SELECT
         signature_id, min(coalesce(op_type, op)) AS op_type, min(op_class) AS op_class,
-        min(input_shapes) AS input_shapes, max(basis) AS basis, arg_max(bound, time_us) AS bound,
+        min(input_shapes) AS input_shapes, weakest_basis(basis) AS basis, arg_max(bound, time_us) AS bound,
         min(if(matrix_flops > 0, 'matrix', 'vector')) AS unit,
         min(if(matrix_flops > 0, compute_dtype, vector_dtype)) AS dtype,
         min(math_fidelity) AS math_fidelity,

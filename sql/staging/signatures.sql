@@ -4,7 +4,7 @@ SELECT
     min(op_type) AS op_type, min(op) AS op, min(op_class) AS op_class,
     min(input_shapes) AS input_shapes, min(input_dtypes) AS input_dtypes,
     min(attributes) AS attributes, min(compute_dtype) AS compute_dtype,
-    max(hbm_bytes) AS hbm_bytes, arg_max(bound, time_us) AS bound, max(basis) AS basis,
+    max(hbm_bytes) AS hbm_bytes, arg_max(bound, time_us) AS bound, weakest_basis(basis) AS basis,
     sum(rows)::BIGINT AS rows,
     sum(calls)::BIGINT AS calls,
     sum(measured_calls)::BIGINT AS measured_calls,

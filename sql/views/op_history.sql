@@ -1,19 +1,34 @@
 -- One row per signature and collection, along the history of one workload on one device.
 -- sequence: The collection's place in the history, by date, then version, then name.
 -- mean_us: The mean call. For a collective it is the transfer time, without waiting.
--- baseline_us: The median of mean_us over the ten collections before.
+-- baseline_us: The median of mean_us over the ten collections before; the last three, after a fall.
 -- change: mean_us over baseline_us, less 1.
 -- noise: Relative standard deviation of mean_us over those collections.
 -- regressed: Whether mean_us rose here by at least 3%, and by more than the noise explains.
 WITH
+spans AS (
+    SELECT workload, device, kind, version, min(date) AS first, max(date) AS last
+    FROM collections
+    GROUP BY ALL
+),
+
 timeline AS (
     SELECT
-        collection, kind, workload, version, date,
+        c.collection, c.kind, c.workload, c.version, c.date,
+        -- One stack that follows another goes on with its history. Stacks side by side each have their own.
+        CASE WHEN EXISTS (
+            FROM spans AS own
+            JOIN spans AS other
+                ON (other.workload, other.device, other.kind) IS NOT DISTINCT FROM (own.workload, own.device, own.kind)
+            WHERE (own.workload, own.device, own.kind, own.version) IS NOT DISTINCT FROM (c.workload, c.device, c.kind, c.version)
+                AND other.version IS DISTINCT FROM own.version
+                AND other.first < own.last AND own.first < other.last
+        ) THEN coalesce(c.version, '') END AS track,
         row_number() OVER (
-            PARTITION BY workload, device, kind
-            ORDER BY date NULLS FIRST, natural_order(version) NULLS FIRST, natural_order(collection), collection
+            PARTITION BY c.workload, c.device, c.kind
+            ORDER BY c.date NULLS FIRST, natural_order(c.version) NULLS FIRST, natural_order(c.collection), c.collection
         ) AS sequence
-    FROM collections
+    FROM collections AS c
 ),
 
 transfers AS (
@@ -38,7 +53,7 @@ moves AS (
     SELECT
         *,
         ln(nullif(mean_us, 0)) AS level,
-        level - lag(level IGNORE NULLS) OVER (PARTITION BY workload, device, kind, signature_id ORDER BY sequence) AS move
+        level - lag(level IGNORE NULLS) OVER (PARTITION BY workload, device, kind, track, signature_id ORDER BY sequence) AS move
     FROM points
 ),
 
@@ -46,12 +61,16 @@ past AS (
     SELECT
         *,
         count(level) OVER recent AS nights,
-        median(level) OVER recent AS baseline,
+        median(level) OVER recent AS long_level,
+        median(level) OVER (
+            PARTITION BY workload, device, kind, track, signature_id
+            ORDER BY sequence ROWS BETWEEN 3 PRECEDING AND 1 PRECEDING
+        ) AS short_level,
         -- The median move ignores an earlier step, which would otherwise hide the next one.
         least(stddev_samp(level) OVER recent, if(nights > 5, 2 * median(abs(move)) OVER recent, NULL)) AS noise
     FROM moves
     WINDOW recent AS (
-        PARTITION BY workload, device, kind, signature_id
+        PARTITION BY workload, device, kind, track, signature_id
         ORDER BY sequence ROWS BETWEEN 10 PRECEDING AND 1 PRECEDING
     )
 ),
@@ -60,6 +79,8 @@ pooled AS (
     SELECT
         *,
         count(noise) OVER tonight AS tested,
+        -- After an improvement, the better level is the one to keep.
+        least(long_level, short_level + 2 * noise) AS baseline,
         -- What this signature's noise would be if each call were as noisy as is usual here.
         1.1 * median(noise * sqrt(measured_calls)) OVER tonight / sqrt(measured_calls) AS usual_noise,
         (level - baseline) / sqrt(1 + 1 / nights) AS rise
@@ -72,7 +93,7 @@ judged AS (
         *,
         -- A few nights say little. A signature that is as noisy as the rest borrows their evidence.
         least(
-            t_tail(rise / greatest(noise, spread_us / mean_us / sqrt(measured_calls), 0.002), nights - 1),
+            t_tail(rise / greatest(noise, 0.003), nights - 1),
             CASE WHEN tested >= 8 AND noise <= 2.5 * usual_noise
                 THEN t_tail(rise / greatest(noise, usual_noise, 0.002), nights + 8)
             END

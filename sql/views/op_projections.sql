@@ -18,6 +18,6 @@ SELECT
     weighted_avg(own_roofline_us, rows) AS own_roofline_us,
     weighted_avg(roofline_us, rows) AS roofline_us,
     min(bound) AS bound, max(hbm_bytes) AS hbm_bytes, bool_and(fits) AS fits,
-    max(basis) AS basis, max(basis_detail) AS basis_detail
+    weakest_basis(basis) AS basis, max(basis_detail) AS basis_detail
 FROM project('described', 'all_devices', 'all_peaks', 'all_costs') AS p
 GROUP BY collection, signature_id, own_device, p.device

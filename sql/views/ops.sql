@@ -7,6 +7,7 @@
 -- device: The device that it ran on.
 -- version: The collection's software stack.
 -- date: The day of the capture.
+-- kind: trace for a run; table for benchmark results.
 -- rank: The rank or chip that ran it.
 SELECT
     d.collection, d.source, r.line, d.kind, d.device, d.workload, d.version, d.date,

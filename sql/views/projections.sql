@@ -1,8 +1,8 @@
 -- One row per collection and target device. A benchmark table is no workload, so has no times.
 -- roofline_us: Total roofline time of the kept calls that the target can price, summed over ranks.
--- own_roofline_us: The same calls' total on the device that they ran on.
--- speedup: Own over target roofline time, for the calls that both can price.
--- common_roofline_us: The total for the calls that every device can price. Rank devices by this.
+-- own_roofline_us: The total, on the device that they ran on, of the calls that a model prices on both.
+-- speedup: Own over target roofline time, for those calls.
+-- common_roofline_us: The total for the calls that a model prices on every device. Rank devices by this.
 -- common_share: Those calls' part of the measured time.
 -- priced_share: The part of the measured time that a model prices on the target.
 -- unpriced_share: The part that none does.
@@ -31,7 +31,7 @@ prices AS (
     SELECT
         work_id, device AS target_device, roofline_us, own_roofline_us,
         roofline_us IS NOT NULL AND op_class <> 'unknown' AS modelled,
-        bool_and(roofline_us IS NOT NULL) OVER (PARTITION BY work_id) AS common
+        bool_and(modelled) OVER (PARTITION BY work_id) AS common
     FROM project('described', 'all_devices', 'all_peaks', 'all_costs')
 ),
 
@@ -44,8 +44,8 @@ totals AS (
         collection, target_device,
         sum(time_us) AS measured_us,
         sum(calls * roofline_us) AS target_us,
-        sum(calls * own_roofline_us + 0 * roofline_us) AS own_us,
-        sum(calls * roofline_us + 0 * own_roofline_us) AS shared_us,
+        sum(CASE WHEN modelled THEN calls * own_roofline_us END) AS own_us,
+        sum(CASE WHEN modelled AND own_roofline_us IS NOT NULL THEN calls * roofline_us END) AS shared_us,
         sum(CASE WHEN common THEN calls * roofline_us END) AS common_us,
         sum(if(common, time_us, 0)) AS common_measured_us,
         sum(if(modelled, time_us, 0)) AS priced_us

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from rooflake.errors import SourceError
-from rooflake.read.folders import process_root, profiler_folders
+from rooflake.read.names import process_root, profiler_folders
 
 _NAMES = re.compile(r"(communication|profiler_metadata|profiler_info)(_\d+)?\.json")
 _LINKS = ("HCCS", "PCIE", "RDMA", "SIO")  # The SDMA entry repeats these.

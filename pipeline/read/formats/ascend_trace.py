@@ -11,13 +11,13 @@ import polars as pl
 from rooflake.pairs import pairs
 from rooflake.read.batch import Batch, split_descriptions
 from rooflake.read.cells import Field, recorded
-from rooflake.read.folders import profiler_folders
 from rooflake.read.format import Capture, Format
 from rooflake.read.formats import hccl
 from rooflake.read.formats.ascend_sidecars import Sidecars
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
 from rooflake.read.formats.ascend_twins import with_twins_rejected
 from rooflake.read.header import Names
+from rooflake.read.names import profiler_folders
 from rooflake.read.sheet import Sheet
 
 _START = ["Start Time(us)", "Task Start Time(us)", "Task Start Time"]

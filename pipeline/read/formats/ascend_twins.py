@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from rooflake.read.batch import reject
+from rooflake.read.batch import END_NS, reject
 
 _NAME = pl.col("op_name")
-_END = pl.col("start_ns") + (pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False)
 # HCCL on vector cores lists a collective again, with the same start and duration. On AI CPUs,
 # the kernel that launches it runs for as long as it does.
 _IS_COPY = _NAME.str.starts_with("AivKernel")
@@ -32,10 +31,10 @@ def _reject_twins(rows: pl.DataFrame, nearby: list[pl.DataFrame]) -> pl.DataFram
     suspects = rows["line", "op_name", "start_ns", "duration_us"].filter(_IS_COPY | _IS_LAUNCHER)
     if suspects.is_empty():
         return rows
-    suspects = suspects.with_columns(end_ns=_END).drop_nulls()
+    suspects = suspects.with_columns(end_ns=END_NS).drop_nulls()
     collectives = pl.concat(
         it.filter("is_collective", pl.col("reason").is_null())
-        .select(original="line", began="start_ns", ended=_END)
+        .select(original="line", began="start_ns", ended=END_NS)
         .drop_nulls()
         for it in nearby
     )

@@ -11,6 +11,7 @@ from rooflake.read.cells import Field, recorded
 from rooflake.read.format import Format
 from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS, clean_tensors
 from rooflake.read.header import header_key
+from rooflake.read.names import TABLE_EXTENSION
 from rooflake.read.sheet import Sheet
 from rooflake.schema.observations import DESCRIPTION
 
@@ -64,7 +65,7 @@ def _attributes(titles: list[str]) -> pl.Expr:
 
 def _op_type(file_name: str) -> str:
     """`MatMulV3_bf16.csv` holds MatMulV3; the name of a Triton kernel keeps its underscores."""
-    stem = re.sub(r"(?i)(\.(csv|tsv|txt|parquet))?(\.gz)?$", "", file_name)
+    stem = TABLE_EXTENSION.sub("", file_name)
     camel_case = re.match(r"[A-Z][A-Za-z0-9]*(?=[-_. ])", stem)
     return camel_case[0] if camel_case else stem
 

@@ -10,7 +10,7 @@ from rooflake.read.sheet import NO_READING, Sheet
 _NS = {"n": 1.0, "u": 1e3, "\u00b5": 1e3, "\u03bc": 1e3, "m": 1e6, "": 1e9}
 _PREFIXES = {"": 1.0, "k": 1e3, "m": 1e6, "g": 1e9, "t": 1e12}
 _FAILED_READING = "(!) n/a"
-_CELL, _NUMBER, _UNIT = pl.col("cell"), pl.col("number"), pl.col("unit")
+_CELL, _NUMBER = pl.col("cell"), pl.col("number")
 
 
 def base_unit(unit: str) -> tuple[str, float]:

@@ -45,6 +45,12 @@ def test_every_verdict_and_an_exact_split(data, lake):
     assert deltas == sorted(deltas, reverse=True)
 
 
+def test_two_calls_are_enough_for_a_large_change(data, lake):
+    for name, times in (("base", (100.0, 104.0)), ("new", (1050.0, 980.0))):
+        write_trace(data / name, [matmul(us=it) for it in times])
+    assert verdicts(rooflake.compare("base", "new", land(data, lake))) == {256: "slower"}
+
+
 def test_waiting_is_no_regression_and_a_slower_transfer_is(data, lake):
     names = [f"hcom_allReduce__1_{at}_1" for at in range(10)]
     for name, us, link_ms in (("base", 120.0, 0.1), ("waits", 900.0, 0.1), ("slow", 220.0, 0.2)):

@@ -80,7 +80,7 @@ def test_a_file_replaces_the_remembered_roles(tmp_path):
         ("k", 'by = "warp", range = [0, 1], modulo = 2, remainder = 0', "give either"),
         ("k", 'by = "thread", modulo = 2, remainder = 0', "not by thread"),
         ("k", 'by = "warp", ranges = [0, 1]', "ranges: Extra inputs"),
-        ("k", "by = ", "cannot be read as TOML"),
+        ("k", "by = ", "not valid TOML"),
     ],
 )
 def test_a_wrong_declaration_names_its_file_and_cause(tmp_path, pattern, rule, cause):

@@ -7,7 +7,7 @@ from descriptions import describe, frame, worked
 from rooflake.schema.judgements import WORK
 from rooflake.tensors import tidy
 from rooflake.work import work
-from rooflake.work.catalogue import catalogue, look_up
+from rooflake.work.lookup import catalogue, look_up
 
 
 def test_an_op_with_no_model_moves_its_tensors_once():

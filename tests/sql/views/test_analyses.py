@@ -53,6 +53,7 @@ def test_an_op_without_a_model_still_ranks_first(data, lake):
         ("MatMulV3", 40, 0, 0.4),
     ]
     assert value(lake, "SELECT priced_share FROM collection_health") == 0.4
+    assert value(lake, "SELECT max(common_share) FROM projections") == 0.4
 
 
 def test_suspects(data, lake):

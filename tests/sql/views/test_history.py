@@ -39,6 +39,24 @@ def test_a_lasting_regression_is_reported_where_it_started(data, lake):
     assert rows(lake, "SELECT collection, over_budget FROM regressions") == [("2026-01-07", True)]
 
 
+def nightly(folder, means, layers=(1.0,)):
+    for night, mean in enumerate(means):
+        calls = [matmul(us=round(mean * it * (1 + night % 2 / 500), 3)) for it in layers]
+        write_trace(folder / f"2026-01-{night + 1:02d}", calls)
+
+
+def test_stacks_side_by_side_have_their_own_histories(data, lake):
+    nightly(data / "llm/cann8.3", [100] * 7 + [108])
+    nightly(data / "llm/cann8.5", [130] * 8)
+    found = rows(land(data, lake), "SELECT version, round(baseline_us) FROM regressions")
+    assert found == [("cann8.3", 100)]
+
+
+def test_a_lost_improvement_is_a_regression_however_the_layers_differ(data, lake):
+    nightly(data / "llm", [100] * 7 + [70] * 4 + [80], layers=(0.6, 0.9, 1.1, 1.4))
+    assert rows(land(data, lake), ALERTS) == [("2026-01-12", 256)]
+
+
 def test_versions_are_in_order_and_never_pooled(data, lake):
     versions = ["0.9", "0.18rc1", "0.18", "0.18.1", "1.0"]
     for at, version in enumerate(versions):
@@ -54,4 +72,4 @@ def test_the_t_tail_is_close_to_scipys(data, lake):
         "FROM unnest([0.0, 1, 3, 6, 12]) a(t), unnest([2, 4, 27, 500]) b(df)"
     )
     for t, df, tail in rows(land(data, lake), grid):
-        assert stats.t.sf(float(t), df) / 2 < tail < stats.t.sf(float(t), df) * 2
+        assert tail == pytest.approx(stats.t.sf(float(t), df), rel=0.15 if t <= 6 else 0.3)
