@@ -20,13 +20,15 @@ def digest_of(*parts: object) -> str:
     return xxhash.xxh3_64_hexdigest(repr(parts).encode())
 
 
-def files_digest(files: Iterable[Path]) -> str:
+def bytes_digest(parts: Iterable[bytes]) -> str:
     digest = xxhash.xxh3_128()
-    for path in files:
-        with path.open("rb") as file:
-            while chunk := file.read(1 << 20):
-                digest.update(chunk)
+    for part in parts:
+        digest.update(part)
     return digest.hexdigest()
+
+
+def files_digest(files: Iterable[Path]) -> str:
+    return bytes_digest(map(Path.read_bytes, files))
 
 
 @cache

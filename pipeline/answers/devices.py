@@ -7,7 +7,7 @@ from rooflake.devices import Catalog
 from rooflake.devices.tables import device_rows
 from rooflake.ingest.maintain import reprice
 from rooflake.ingest.pricing import Pricing
-from rooflake.lake.lake import Location, lake_root
+from rooflake.lake.lake import Location, lake_root, open_lake
 from rooflake.lake.manifest import Manifest, read_manifest
 
 _DETAILS = {"matrix_flops_per_s", "vector_flops_per_s", "sm"}
@@ -15,7 +15,9 @@ _DETAILS = {"matrix_flops_per_s", "vector_flops_per_s", "sm"}
 
 def known_devices(lake: Location = None, profiles: OneOrMany = ()) -> Catalog:
     """The built-in profiles, those that the lake remembers if there is one, and `profiles`."""
-    return Pricing.load(read_manifest(lake_root(lake)) or Manifest(), profiles).catalog
+    if manifest := read_manifest(lake_root(lake)):
+        open_lake(lake).republish()
+    return Pricing.load(manifest or Manifest(), profiles).catalog
 
 
 def list_devices(

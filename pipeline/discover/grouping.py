@@ -1,7 +1,7 @@
 """The default collection of a new source. Traces share one only as parts of one capture."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,9 +34,9 @@ class _Capture:
         return None if other_day or apart > _RANKS_START_WITHIN_NS else apart
 
 
-def default_keys(new: Iterable[Source], placed: Iterable[Source]) -> dict[str, str]:
+def default_keys(new: Iterable[Source], placed: Sequence[Source]) -> dict[str, str]:
     """Return a collection key for each new source, given those that already have theirs."""
-    keys = {}
+    keys, taken = {}, {it.collection_key for it in placed if it.kind == "trace"}
     folders: dict[tuple[str, str | None], tuple[list[Source], list[Source]]] = defaultdict(
         lambda: ([], [])
     )
@@ -53,7 +53,7 @@ def default_keys(new: Iterable[Source], placed: Iterable[Source]) -> dict[str, s
         if kind == "table":
             keys |= _table_keys(folder, arriving, there)
         else:
-            keys |= _keys_in(folder, _captures(arriving, there), arriving)
+            keys |= _keys_in(folder, _captures(arriving, there), arriving, taken)
     return keys
 
 
@@ -117,9 +117,10 @@ def _nearest(source: Source, captures: list[_Capture]) -> _Capture | None:
     return min(fitting, key=lambda it: it[0])[1] if fitting else None
 
 
-def _keys_in(folder: str, captures: list[_Capture], new: list[Source]) -> dict[str, str]:
+def _keys_in(
+    folder: str, captures: list[_Capture], new: list[Source], taken: set[str]
+) -> dict[str, str]:
     """A capture that is alone takes the folder's path. Others take their own."""
-    taken = {it.key for it in captures}
     keys: dict[str, str] = {}
     for capture in captures:
         path = Path(capture.members[0].source)

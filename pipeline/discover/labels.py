@@ -44,6 +44,11 @@ def labelled(
     return replace(collection, **labels, pinned=sorted({*pinned, *options}))
 
 
+def device_in(path: Path, catalog: Catalog) -> str | None:
+    """The nearest folder that is named for a device."""
+    return next((it.name for it in map(catalog.find, path.parts[-2::-1]) if it), None)
+
+
 def check_device(source: Source, profile: DeviceProfile) -> None:
     """Refuse a device that the file itself shows to be the wrong one."""
     vendor = FORMATS[source.format or ""].vendor
@@ -65,7 +70,8 @@ def _from_path(
 ) -> dict[str, Any]:
     first = Path(min(it.source for it in sources))
     key = Path(collection.collection_key)
-    parts = (key if key.is_absolute() else first.parent).parts
+    is_table_file = key == first and sources[0].kind == "table"
+    parts = (key if key.is_absolute() and not is_table_file else first.parent).parts
     at = max((at for at, part in enumerate(parts) if catalog.find(part)), default=None)
     below = [] if at is None else [it for it in parts[at + 1 :] if not date_in([it])]
     others = [part for part in parts if not catalog.find(part)]
@@ -73,7 +79,7 @@ def _from_path(
     has_layout = len(below) >= 2 and key != first and not date_in(parts[-1:])
     inside = first.parts[len(parts) :]
     return {
-        "device": None if at is None else parts[at],
+        "device": device_in(first, catalog),
         "workload": workload_in(
             below[:-1] if has_layout else others if key.is_absolute() else [key.name]
         ),

@@ -1,55 +1,69 @@
-"""Recognise a folder that was moved or remounted, so that it is not landed twice."""
+"""Recognise files that were moved, renamed, compressed or remounted, so that none lands twice."""
 
+import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from functools import cache
 from pathlib import Path
 
-from rooflake.discover.paths import date_in
+from rooflake.discover.paths import collection_folder, date_in
+from rooflake.discover.survey import likeness
+from rooflake.read.names import process_root
 from rooflake.schema.ledger import Source
 
+SameContent = Callable[[Source, Source], bool]
 
-def moved_keys(
-    new: Iterable[Source], stored: Iterable[Source], digest: Callable[[Source], str | None]
+
+def moved_files(
+    new: Iterable[Source], stored: Iterable[Source], same: SameContent
 ) -> dict[str, str]:
-    """Map the key of each moved collection to its key now.
-
-    A collection has moved when its path is gone and one of its files turns up elsewhere.
-    """
-    by_size: dict[int | None, list[Source]] = defaultdict(list)
+    """Map old paths to new ones. A source has moved when it is gone, and its content turns up."""
+    alike: dict[Hashable, list[Source]] = defaultdict(list)
     for source in stored:
         if source.source_id is not None:
-            by_size[source.size_bytes].append(source)
-    gone: dict[str, bool] = {}
+            alike[likeness(source)].append(source)
+    exists = cache(os.path.exists)
+    pairs = [
+        (old, source)
+        for source in new
+        for old in alike[likeness(source)]
+        if not exists(old.source) and not _is_another_night(old, source) and same(old, source)
+    ]
     moves: dict[str, str] = {}
-    for source in new:
-        matches = []
-        for old in by_size[source.size_bytes]:
-            home = home_of(old)
-            if home not in gone:
-                gone[home] = not Path(home).exists()
-            if gone[home] and home not in moves and (now := _new_home(old, source)):
-                matches.append((_shared_tail(home, now), home, now, old))
-        for _, home, now, old in sorted(matches, key=lambda it: it[:2], reverse=True):
-            if now not in moves.values() and old.digest == digest(source):
-                moves[home] = now
-                break
+    arrived = set()
+    # Among equal files, the one whose path ends most alike is the one that moved.
+    for old, source in sorted(pairs, key=lambda it: -_shared_tail(it[0].source, it[1].source)):
+        if old.source not in moves and source.source not in arrived:
+            moves[old.source] = source.source
+            arrived.add(source.source)
     return moves
 
 
-def home_of(source: Source) -> str:
-    """The path whose move carries the source along: its collection's, or else its own."""
-    key = source.collection_key
-    return key if Path(source.source).is_relative_to(key) else source.source
+def moved_collection(
+    key: str, members: Sequence[Source], moves: Mapping[str, str], taken: Collection[str]
+) -> tuple[str, dict[str, str]]:
+    """A collection's key after some of its files have moved, and the new paths of them all.
+
+    Files that were changed or deleted on the way go along with the folder that they were in.
+    """
+    paths = {it.source: moves[it.source] for it in members if it.source in moves}
+    old, new = map(Path, min(paths.items()))
+    if not old.is_relative_to(key) or new.is_relative_to(key):
+        return key, paths
+    if any(it.source_id and Path(it.source).exists() for it in members):
+        return key, paths
+    depth = len(old.relative_to(key).parts)
+    homes = [collection_folder(new)] * bool(depth) + [str(process_root(new)), str(new)]
+    if depth and _shared_tail(str(old), str(new)) >= depth:
+        homes.insert(0, home := str(new.parents[depth - 1]))
+        inside = (it.source for it in members if Path(it.source).is_relative_to(key))
+        paths = {it: home + it.removeprefix(key) for it in inside} | paths
+    return next((it for it in homes if it not in taken), key), paths
 
 
-def _new_home(old: Source, new: Source) -> str | None:
-    inside = Path(old.source).relative_to(home_of(old)).parts
-    path = Path(new.source)
-    if inside and path.parts[-len(inside) :] != inside:
-        return None
-    home = path.parents[len(inside) - 1] if inside else path
-    dates = {date_in(it.parts[:-3:-1]) for it in (home, Path(home_of(old)))} - {None}
-    return str(home) if len(dates) < 2 else None  # Another night is no move, however alike.
+def _is_another_night(old: Source, new: Source) -> bool:
+    dates = {date_in(Path(it.source).parts[:-5:-1]) for it in (old, new)}
+    return len(dates - {None}) > 1
 
 
 def _shared_tail(one: str, other: str) -> int:

@@ -23,7 +23,8 @@ def place(scan: Scan, settings: SettingsFiles, name: str | None) -> dict[str, st
         old, labels = scan.stored.get(path), {}
         with suppress(SourceError):  # Reported when the collection is labelled.
             labels = settings.of(Path(path).parent)
-        earlier = old.collection_key if old and old.format else None
+        is_placed = old and old.format and (old.source_id or old.status == "skipped")
+        earlier = old.collection_key if old and is_placed else None
         if name:
             keys[path] = keys_by_name.get(name, name)
         elif "name" in labels and not (earlier and not Path(earlier).is_absolute()):
@@ -33,11 +34,12 @@ def place(scan: Scan, settings: SettingsFiles, name: str | None) -> dict[str, st
             keys[path] = earlier
         elif source.format:
             unplaced[path] = source
-    placed = (
+    scan.placed_by_default = set(unplaced)
+    placed = [
         replace(it, collection_key=keys.get(path, it.collection_key))
         for path, it in (scan.stored | scan.seen).items()
         if it.format and path not in unplaced
-    )
+    ]
     for path, key in (keys | default_keys(unplaced.values(), placed)).items():
         if key != scan.seen[path].collection_key:
             scan.seen[path] = replace(scan.seen[path], collection_key=key)

@@ -1,14 +1,16 @@
 """Hold the files on disk against the lake's ledger: what is new, changed, moved or the same."""
 
 import time
-from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from rooflake.discover.files import Found, changed_at
-from rooflake.discover.moves import home_of, moved_keys
-from rooflake.discover.survey import current_stamp, inputs_of, survey
-from rooflake.release import code_version, files_digest
+from rooflake.discover.moves import moved_collection, moved_files
+from rooflake.discover.survey import current_stamp, digests_of, survey
+from rooflake.errors import SourceError
+from rooflake.read.text import is_compressed
+from rooflake.release import code_version
 from rooflake.schema.ledger import Collection, Source
 
 _OPEN_LINE_PATIENCE = 12
@@ -24,8 +26,9 @@ class Scan:
     """Each file found. One that shows no change is the very record that `stored` has."""
     moved: dict[str, str] = field(default_factory=dict)
     """The new path of each moved source, and the new key of each moved collection."""
+    placed_by_default: set[str] = field(default_factory=set)
     unsettled: list[str] = field(default_factory=list)
-    _digests: dict[str, str] = field(default_factory=dict)
+    _digests: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def look(self, *, encoding: str | None, force: bool, settle_seconds: float) -> None:
         self.seen = {str(it): self._look_at(it, encoding, force) for it in self.found.files}
@@ -43,13 +46,22 @@ class Scan:
         old = self.stored.get(path)
         return path in self.found.roots or (old is not None and old.source_id is not None)
 
-    def digest(self, source: Source) -> str:
-        if source.digest is None and source.source not in self._digests:
+    def same_content(self, one: Source, other: Source) -> bool:
+        if one.size_bytes != other.size_bytes and not (
+            is_compressed(one.source) or is_compressed(other.source)
+        ):
+            return False
+        return bool(self._digests_of(one)["digest"] == self._digests_of(other)["digest"])
+
+    def _digests_of(self, source: Source) -> dict[str, Any]:
+        if source.digest:
+            return {"digest": source.digest, "sidecar_digest": source.sidecar_digest}
+        if source.source not in self._digests:
             try:
-                self._digests[source.source] = files_digest(inputs_of(source))
-            except OSError:  # Equal to no other; the read will report the fault.
-                self._digests[source.source] = source.source
-        return source.digest or self._digests[source.source]
+                self._digests[source.source] = digests_of(source)
+            except (OSError, SourceError):  # Equal to no other; the read will report the fault.
+                self._digests[source.source] = {"digest": source.source}
+        return self._digests[source.source]
 
     def vanished(self) -> list[str]:
         """Files without rows that are gone. A deleted file that has rows stays in the lake."""
@@ -63,7 +75,7 @@ class Scan:
 
     def _look_at(self, path: Path, encoding: str | None, force: bool) -> Source:
         old = self.stored.get(str(path))
-        encoding = encoding or (old.encoding if old else None)
+        encoding = encoding or (old.encoding if old and old.source_id else None)
         if old and old.stamp and not force and old.encoding == encoding:
             settled = old.attempt == code_version() and old.source not in self.found.roots
             if (old.status == "landed" or settled) and old.stamp == current_stamp(old):
@@ -87,31 +99,34 @@ class Scan:
 
     def _follow_moves(self) -> None:
         new = [it for path, it in self.seen.items() if path not in self.stored and it.format]
-        moves = moved_keys(new, self.stored.values(), self.digest) if new else {}
-        moves = {old: now for old, now in moves.items() if now not in self.collections}
-        for source in list(self.stored.values()) if moves else ():
-            if (path := _moved_path(source, moves)) and path not in self.stored:
-                key = moves.get(source.collection_key, source.collection_key)
+        moves = moved_files(new, self.stored.values(), self.same_content) if new else {}
+        members: dict[str, list[Source]] = {self.stored[it].collection_key: [] for it in moves}
+        for source in self.stored.values():
+            members.get(source.collection_key, []).append(source)
+        for old_key, sources in members.items():
+            key, paths = moved_collection(old_key, sources, moves, self.collections)
+            if key != old_key:
+                self.collections[key] = replace(self.collections.pop(old_key), collection_key=key)
+                self.moved[old_key] = key
+            for source in sources:
+                path = paths.get(source.source, source.source)
+                path = source.source if path in self.stored else path
+                del self.stored[source.source]
                 self.stored[path] = replace(source, source=path, collection_key=key)
-                self.moved[self.stored.pop(source.source).source] = path
-        for old in moves.keys() & self.collections.keys():
-            now = self.moved[old] = moves[old]
-            self.collections[now] = replace(self.collections.pop(old), collection_key=now)
+                self.moved[source.source] = path
 
     def _as_stored_if_same(self, source: Source) -> Source:
         """A file that was only touched, copied or moved keeps its rows, under a new stamp."""
         old = self.stored.get(source.source)
         if old is None or old is source or old.source_id is None or source.status != "landed":
             return source
-        alike = (old.encoding, old.size_bytes) == (source.encoding, source.size_bytes)
-        if alike and old.digest == self.digest(source):
-            return replace(old, stamp=source.stamp, status="landed", error=None, attempt=None)
+        alike = all(
+            getattr(old, it) == getattr(source, it) for it in ("encoding", "size_bytes", "rank")
+        )
+        if alike and self._digests_of(old) == self._digests_of(source):
+            error = None if old.has_ops else old.error
+            return replace(old, stamp=source.stamp, status="landed", error=error, attempt=None)
         return source
-
-
-def _moved_path(source: Source, moves: Mapping[str, str]) -> str | None:
-    home = home_of(source)
-    return moves[home] + source.source.removeprefix(home) if home in moves else None
 
 
 def _ends_mid_line(source: Source) -> bool:

@@ -1,14 +1,18 @@
 """A first look at one file: its format, and what its first row and sidecars say."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from rooflake.discover.files import stamp_of
 from rooflake.discover.paths import collection_folder
 from rooflake.errors import SourceError
 from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
+from rooflake.read.text import chunks
+from rooflake.release import bytes_digest, files_digest
 from rooflake.schema.ledger import Source
 
 _UNFINISHED = re.compile(r"(\.(tmp|temp|part|partial|crdownload|bak|orig|swp)|~)$", re.IGNORECASE)
@@ -18,6 +22,18 @@ def inputs_of(source: Source) -> list[Path]:
     """The file and the sidecars that its rows depend on."""
     path = Path(source.source)
     return [path, *(FORMATS[source.format].sidecars(path) if source.format else [])]
+
+
+def digests_of(source: Source) -> dict[str, Any]:
+    """The ledger's `digest` and `sidecar_digest`. Compressing a file changes neither."""
+    path, *sidecars = inputs_of(source)
+    return {"digest": bytes_digest(chunks(path, 1 << 20)), "sidecar_digest": files_digest(sidecars)}
+
+
+def likeness(source: Source) -> Hashable:
+    """Equal for two copies of a file. A table takes its op type from its name, so that counts."""
+    name = re.split(r"[ .(]|[-_]copy", Path(source.source).name)[0]
+    return source.format, name if source.kind == "table" else source.started_ns
 
 
 def current_stamp(source: Source) -> str | None:

@@ -3,17 +3,19 @@
 import datetime
 import time
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from rooflake.arguments import OneOrMany, listed
 from rooflake.errors import UsageError
 from rooflake.ingest.commit import commit
-from rooflake.ingest.plan import plan
+from rooflake.ingest.plan import Plan, plan
 from rooflake.ingest.request import Request
 from rooflake.ingest.stage import Job, Staged, batches, stage
 from rooflake.ingest.summary import Summary, summarise
 from rooflake.lake.lake import Location, lake_root
+from rooflake.schema.ledger import Source
 
 Stager = Callable[[list[Job], str], Iterable[Staged]]
 """Stages the jobs for a lake, and yields each batch's result as it comes."""
@@ -50,27 +52,32 @@ def stage_here(jobs: list[Job], lake: str) -> Iterator[Staged]:
 
 
 def run(request: Request, stager: Stager = stage_here) -> Summary:
-    """Commit as results arrive, so that a run which is stopped resumes where it was."""
     planned = plan(request)
     if request.dry_run:
         return summarise(request.lake, planned, [it.source for it in planned.jobs], dry_run=True)
-    lake, edits = Path(request.lake), planned.edits
-    read, repriced = [], 0
+    read, repriced = _carry_out(planned, request.lake, stager)
+    without_ops = {it.source for it in read if not it.has_ops}
+    if any(job.replaces for job in planned.jobs if job.source.source in without_ops):
+        # A file was passed over for one that turned out to be unusable.
+        again = plan(replace(request, force=False))
+        again.jobs = [it for it in again.jobs if it.source.source not in without_ops]
+        read += _carry_out(again, request.lake, stager)[0]
+    return replace(summarise(request.lake, planned, read), repriced=repriced)
+
+
+def _carry_out(planned: Plan, lake: str, stager: Stager) -> tuple[list[Source], int]:
+    """Commit as results arrive, so that a run which is stopped resumes where it was."""
+    edits, read, repriced = planned.edits, [], 0
     due = time.monotonic() + _LEAST_SECONDS_BETWEEN_COMMITS
-    for staged in stager(planned.jobs, request.lake):
+    for staged in stager(planned.jobs, lake):
         read += staged.sources
         planned.unsettled += staged.unsettled
         edits.sources += staged.sources
         edits.segments += staged.segments
         edits.repeats |= staged.repeats
-        more_to_come = len(read) < len(planned.jobs)
-        if more_to_come and (began := time.monotonic()) >= due:
-            repriced += commit(lake, edits)
+        if len(read) < len(planned.jobs) and (began := time.monotonic()) >= due:
+            repriced += commit(Path(lake), edits)
             # Spend at most a tenth of the run on commits, however large the lake is.
-            due = time.monotonic() + max(
-                _LEAST_SECONDS_BETWEEN_COMMITS, 9 * (time.monotonic() - began)
-            )
-    repriced += commit(lake, edits)
-    summary = summarise(request.lake, planned, read)
-    summary.repriced = repriced
-    return summary
+            now = time.monotonic()
+            due = now + max(_LEAST_SECONDS_BETWEEN_COMMITS, 9 * (now - began))
+    return read, repriced + commit(Path(lake), edits)

@@ -6,7 +6,9 @@ from itertools import compress
 from pathlib import Path
 
 from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
+from rooflake.discover.grouping import default_keys
 from rooflake.discover.placing import short_names
+from rooflake.discover.settings import LABELS
 from rooflake.ingest.derive import price_segments
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change, transaction
@@ -20,8 +22,9 @@ from rooflake.schema.ledger import Collection, Source
 class Edits:
     sources: list[Source] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
-    collections: dict[str, Collection] = field(default_factory=dict)
-    """New or relabelled. Each waits here until it has a source in the lake."""
+    collections: dict[str, tuple[Collection | None, Collection]] = field(default_factory=dict)
+    """Each as the plan found it, if it did, and as the plan labels it."""
+    placed_by_default: set[str] = field(default_factory=set)
     forgotten: list[str] = field(default_factory=list)
     repeats: dict[str, str] = field(default_factory=dict)
     profile_folders: list[str] = field(default_factory=list)
@@ -50,9 +53,8 @@ def commit(lake: Path, edits: Edits) -> int:
         _apply(change, edits)
         repriced = settle(change, edits.profile_folders)
     edits.sources, edits.segments, edits.forgotten, edits.repeats = [], [], [], {}
-    edits.collections = {
-        key: it for key, it in edits.collections.items() if key not in change.collections
-    }
+    for key in edits.collections.keys() & change.collections.keys():
+        edits.collections[key] = (edits.collections[key][1],) * 2
     return repriced
 
 
@@ -62,6 +64,7 @@ def _apply(change: Change, edits: Edits) -> None:
     present = {int(key) for it in (*change.manifest.segments, *edits.segments) for key in it.terms}
     for path in edits.forgotten:
         sources.pop(path, None)
+    _keep_captures_apart(change, edits)
     for source in edits.sources:
         if source.status == "failed":
             source = with_failure(sources.get(source.source), source)
@@ -76,13 +79,46 @@ def _apply(change: Change, edits: Edits) -> None:
     kept = {key: it for key, it in change.collections.items() if key in used}
     names = {it.collection for it in kept.values()}
     for key in sorted(used & edits.collections.keys()):
-        collection = edits.collections[key]
-        name = kept[key].collection if key in kept else collection.collection
-        if key not in kept and name in names:
-            name = short_names([key], used, names)[key]
-        kept[key] = replace(collection, collection=name)
+        before, after = edits.collections[key]
+        if key in kept:
+            changed = {
+                it: getattr(after, it)
+                for it in (*LABELS, "pinned")
+                if getattr(after, it) != getattr(before, it, None)
+            }
+            kept[key] = replace(kept[key], **changed)
+            continue
+        name = (
+            short_names([key], used, names)[key] if after.collection in names else after.collection
+        )
+        kept[key] = replace(after, collection=name)
         names.add(name)
     change.collections = kept
+
+
+def _keep_captures_apart(change: Change, edits: Edits) -> None:
+    """Place a trace again if another writer has since taken the key that was planned for it."""
+    ours = edits.placed_by_default
+    theirs = {
+        it.collection_key
+        for path, it in change.sources.items()
+        if path not in ours and it.kind == "trace"
+    }
+    contested = [
+        it
+        for it in edits.sources
+        if it.source in ours and it.kind == "trace" and it.collection_key in theirs
+    ]
+    paths = {it.source for it in contested}
+    placed = [it for it in change.sources.values() if it.format and it.source not in paths]
+    keys = default_keys(contested, placed)
+    for at, source in enumerate(edits.sources):
+        planned, key = source.collection_key, keys.get(source.source, source.collection_key)
+        if key != planned:
+            labels = replace(edits.collections[planned][1], collection_key=key)
+            edits.collections.setdefault(key, (None, labels))
+            edits.collections[planned] = (edits.collections[planned][1],) * 2
+            edits.sources[at] = replace(source, collection_key=key)
 
 
 def settle(change: Change, profile_folders: Iterable[str | Path] = ()) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rooflake.discover.files import find_files, resolved_roots
-from rooflake.discover.labels import check_device, labelled
+from rooflake.discover.labels import check_device, device_in, labelled
 from rooflake.discover.placing import place
 from rooflake.discover.repeats import repeats_among
 from rooflake.discover.scan import Scan
@@ -50,13 +50,20 @@ def plan(request: Request) -> Plan:
     scan.look(encoding=request.encoding, force=request.force, settle_seconds=request.settle_seconds)
     planner = _Planner(request, pricing, scan)
     names = place(scan, planner.settings, request.collection)
+    planner.plan.edits.placed_by_default = scan.placed_by_default
     members: dict[str, list[Source]] = defaultdict(list)
     for source in (scan.stored | scan.seen).values():
         members[source.collection_key].append(source)
     for key in dict.fromkeys(it.collection_key for it in scan.seen.values()):
-        if key in scan.collections or key in names:
+        if key in scan.collections:
+            planner.add_collection(scan.collections[key], members[key])
+        elif key in names:
+            # Sources that are given a new collection bring their labels along.
+            earlier = next(
+                filter(None, map(planner.earlier_collection, members[key])), Collection(key, "")
+            )
             planner.add_collection(
-                scan.collections.get(key) or Collection(key, names[key]), members[key]
+                replace(earlier, collection_key=key, collection=names[key]), members[key]
             )
         else:
             planner.record(*(it for it in members[key] if it.source in scan.seen))
@@ -72,12 +79,16 @@ class _Planner:
         now = scan.moved.values()
         edits = Edits(
             sources=[scan.stored[it] for it in now if it in scan.stored],
-            collections={it: scan.collections[it] for it in now if it in scan.collections},
+            collections={it: (None, scan.collections[it]) for it in now if it in scan.collections},
             forgotten=[*scan.moved, *scan.vanished()],
             profile_folders=request.profiles,
         )
         failures = {path: it.error for path, it in scan.stored.items() if it.status == "failed"}
         self.plan = Plan(edits=edits, earlier_failures=failures, unsettled=scan.unsettled)
+
+    def earlier_collection(self, source: Source) -> Collection | None:
+        old = self.scan.stored.get(source.source)
+        return self.scan.collections.get(old.collection_key) if old and old.source_id else None
 
     def add_collection(self, collection: Collection, members: list[Source]) -> None:
         key, refusal = collection.collection_key, None
@@ -89,13 +100,15 @@ class _Planner:
         if not self._is_in_range(collection):
             return
         self.plan.collections[key] = collection
-        if collection != self.scan.collections.get(key):
-            self.plan.edits.collections[key] = collection
+        self.plan.edits.collections[key] = self.scan.collections.get(key), collection
+        members = [self._if_tried_before(it, collection) for it in members]
         in_scope = [it for it in members if it.source in self.scan.seen]
         repeats = {}
         if any(map(self.scan.is_fresh, in_scope)):
-            readable = [it for it in profiles if it.status != "failed" or it.source_id]
-            repeats = repeats_among(readable, self.scan.digest)
+            usable = [
+                it for it in members if it.has_ops or (it.status == "landed" and not it.source_id)
+            ]
+            repeats = repeats_among(usable, self.scan.same_content)
         for source in in_scope:
             if refusal and source.source_id:
                 # Its rows and labels stay as they were, so only this run reports it.
@@ -124,10 +137,37 @@ class _Planner:
     def _labelled(self, collection: Collection, sources: list[Source]) -> Collection:
         settings = self.settings.of(Path(min(it.source for it in sources)).parent)
         result = labelled(collection, sources, self.request.labels, settings, self.pricing.catalog)
+        if "device" not in result.pinned or result.collection_key not in self.scan.collections:
+            self._refuse_mixed_devices(sources)
         for source in sources:
             if source.source_id is not None:
                 check_device(source, self.pricing.terms(result).profile)
         return result
+
+    def _refuse_mixed_devices(self, sources: list[Source]) -> None:
+        def named(source: Source) -> str | None:
+            earlier, path = self.earlier_collection(source), Path(source.source)
+            if earlier and "device" in earlier.pinned:
+                return earlier.device
+            return self.settings.of(path.parent).get("device") or device_in(
+                path, self.pricing.catalog
+            )
+
+        devices = {it.upper() for it in map(named, sources) if it}
+        if len(devices) > 1 and not self.request.device:
+            raise SourceError(
+                f"its collection would mix {' and '.join(sorted(devices))}; keep them apart"
+            )
+
+    def _if_tried_before(self, source: Source, collection: Collection) -> Source:
+        """The stored verdict on a file that did not land, unless anything has changed since."""
+        old = self.scan.stored.get(source.source)
+        tried = old and (old.stamp, old.attempt) == (source.stamp, _attempt(source, collection))
+        return (
+            replace(old, collection_key=source.collection_key)
+            if old and tried and not self.request.force
+            else source
+        )
 
     def _is_in_range(self, collection: Collection) -> bool:
         since, until, date = self.request.since, self.request.until, collection.date
@@ -138,7 +178,7 @@ class _Planner:
 
     def _add_repeat(self, source: Source, original: str) -> None:
         old, counted = self.scan.stored.get(source.source), self.scan.stored.get(original)
-        if old and old.source_id and not (counted and counted.source_id):
+        if old and old.source_id and not (counted and counted.has_ops):
             self.record(old)  # It leaves in the commit that lands the original.
         else:
             self.record(as_repeat(source, original), final=False)
@@ -151,7 +191,6 @@ class _Planner:
         repeats: dict[str, str],
     ) -> None:
         old = self.scan.stored.get(source.source)
-        attempt = digest_of(code_version(), collection.device, source.encoding)
         try:
             if refusal:
                 raise refusal
@@ -159,12 +198,19 @@ class _Planner:
         except SourceError as error:
             self.record(not_landed(source, error, must_land=True), final=False)
             return
-        if old and (old.stamp, old.attempt) == (source.stamp, attempt) and not self.request.force:
-            self.record(replace(old, collection_key=source.collection_key))
-            return
         replaces = [path for path, original in repeats.items() if original == source.source]
         must_land = self.scan.must_land(source.source)
-        has_rows = old is not None and old.rows_refused < old.rows_read
-        job = Job(replace(source, attempt=attempt), terms, replaces, must_land, has_rows)
+        has_rows = old is not None and old.has_ops
+        job = Job(
+            replace(source, attempt=_attempt(source, collection)),
+            terms,
+            replaces,
+            must_land,
+            has_rows,
+        )
         self.plan.jobs.append(job)
         self.plan.outcomes[source.source] = source
+
+
+def _attempt(source: Source, collection: Collection) -> str:
+    return digest_of(code_version(), collection.device, source.encoding)

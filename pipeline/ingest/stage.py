@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from rooflake.discover.labels import check_device
-from rooflake.discover.survey import current_stamp, inputs_of, not_landed
+from rooflake.discover.survey import current_stamp, digests_of, not_landed
 from rooflake.errors import SourceError
 from rooflake.ingest.writer import SegmentWriter
 from rooflake.lake.manifest import Segment
@@ -20,7 +20,6 @@ from rooflake.price.terms import Terms
 from rooflake.read.batch import Batch
 from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
-from rooflake.release import files_digest
 from rooflake.schema.ledger import Source
 
 _BATCH_BYTES = 32 << 20
@@ -82,14 +81,14 @@ def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _:
             source = staged.sources[at] = _unless_empty(
                 replace(source, **facts[source.source_id]), job
             )
-        if source.status == "landed":
+        if source.has_ops:
             staged.repeats |= dict.fromkeys(job.replaces, source.source)
     return staged
 
 
 def _unless_empty(source: Source, job: Job) -> Source:
     """A file without ops lands with its rejected rows, but never in place of one with ops."""
-    if source.rows_refused < source.rows_read:
+    if source.has_ops:
         return source
     why = "none of its rows is a device op that can be read"
     if job.has_rows:
@@ -142,7 +141,7 @@ class _Reading:
             self.source = replace(
                 source,
                 source_id=self.source_id,
-                digest=files_digest(inputs_of(source)),
+                **digests_of(source),
                 attempt=None,
                 rows_read=rows,
                 chips_share_calls=known.chips_share_calls,

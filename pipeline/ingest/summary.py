@@ -1,6 +1,7 @@
 """What a backfill did."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -82,7 +83,7 @@ def summarise(lake: str, plan: Plan, read: list[Source], *, dry_run: bool = Fals
         skipped=statuses["skipped"],
         failed=failed,
         newly_failed=[it for it, why in failed.items() if plan.earlier_failures.get(it) != why],
-        notes=_notes(plan, read),
+        notes=_notes(plan, read, outcomes.values()),
         collections=[
             {
                 name: getattr(it, name)
@@ -97,13 +98,13 @@ def summarise(lake: str, plan: Plan, read: list[Source], *, dry_run: bool = Fals
     return summary
 
 
-def _notes(plan: Plan, read: list[Source]) -> list[str]:
+def _notes(plan: Plan, read: list[Source], outcomes: Iterable[Source]) -> list[str]:
     notes = [f"Still being written, so left for the next run: {it}" for it in plan.unsettled]
     notes += [f"Left out, as it has no date: {it}" for it in plan.undated]
     notes += [
         f"No ops: {it.source}: {it.error}" for it in read if it.status == "landed" and it.error
     ]
-    skipped = (it for it in (*plan.outcomes.values(), *read) if it.status == "skipped")
+    skipped = (it for it in outcomes if it.status == "skipped")
     return notes + [
         f"Skipped: {it.source}: {it.error}" for it in skipped if it.error not in ROUTINE
     ]

@@ -46,14 +46,19 @@ class Lake:
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A read-only connection to the lake as it is now. Later commits do not change it."""
-        manifest = self.manifest()
-        if not self._is_published(manifest):
-            if not os.access(self.root, os.W_OK):
-                return self._connect_in_memory()
+        if not self.republish():
+            return self._connect_in_memory()
+        return sql.connect(self.root / DATA / self.manifest().catalog, read_only=True)
+
+    def republish(self) -> bool:
+        """Rebuild the catalog after a move, a crash or an upgrade. False if that fails."""
+        if self._is_published(self.manifest()):
+            return True
+        try:
             with self.transaction():
-                pass  # Any commit rebuilds the catalog after a move, a crash or an upgrade.
-            manifest = self.manifest()
-        return sql.connect(self.root / DATA / manifest.catalog, read_only=True)
+                return True
+        except LakeError:
+            return False
 
     def frame(self, query: str, parameters: Parameters = None) -> "pl.DataFrame":
         """Run SQL on the views."""

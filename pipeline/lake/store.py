@@ -1,5 +1,6 @@
 """The lake's `data` folder: files that are written once, and deleted only when long unused."""
 
+import io
 import os
 import re
 import secrets
@@ -55,8 +56,10 @@ class Store:
 
     def write(self, table: Table, frame: pl.DataFrame) -> str:
         path = self.new_file(table.name, ".parquet")
-        with path.open("wb") as file:
-            frame.write_parquet(file, compression="zstd", compression_level=1)
+        # Through memory, since polars reports a full disk as any of several errors of its own.
+        content = io.BytesIO()
+        frame.write_parquet(content, compression="zstd", compression_level=1)
+        path.write_bytes(content.getbuffer())
         sync(path)
         return path.name
 
@@ -79,7 +82,7 @@ class Store:
             if isinstance(
                 error,
                 OSError | duckdb.IOException | duckdb.FatalException | duckdb.TransactionException,
-            ) or "os error" in str(error):
+            ):
                 raise LakeError(
                     f"cannot write the lake at {self.root}: {error}. It stands as last committed"
                 ) from error

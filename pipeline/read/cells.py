@@ -1,6 +1,6 @@
 """Turn text cells into numbers. A cell that does not parse rejects its row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
@@ -48,9 +48,19 @@ def plain_number(text: pl.Expr, mark: DecimalMark = ".") -> pl.Expr:
     return text if mark == "." else text.str.replace_many([",", "."], [".", ","])
 
 
-def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
-    """Tell the decimal mark from cells that can be read only one way; None if none can."""
-    values = pl.concat([column.head(2000) for column in cells], how="vertical").str.strip_chars()
+def decimal_mark(
+    cells: pl.DataFrame, delimiter: str, grouped: Collection[str] = ()
+) -> DecimalMark | None:
+    """Tell the decimal mark from cells that can be read only one way; None if none can.
+
+    In the columns `grouped`, such as those of whole numbers, `4,096` has a thousands mark.
+    """
+
+    def sample(names: Iterable[str]) -> pl.Series:
+        parts = [cells[name].head(2000) for name in names]
+        return pl.concat([pl.Series(dtype=pl.String), *parts]).str.strip_chars()
+
+    values = sample(cells.columns)
 
     def shown(mark: str, other: str) -> int:
         pattern = (
@@ -62,8 +72,9 @@ def decimal_mark(cells: pl.DataFrame, delimiter: str) -> DecimalMark | None:
     points, commas = shown(".", ","), shown(",", ".")
     if points != commas:
         return "." if points > commas else ","
-    unclear = values.filter(values.str.contains(r"^-?\d+,\d{3}$"))
-    if unclear.is_empty() or delimiter == ",":
+    fractions = sample(it for it in cells.columns if it not in grouped)
+    unclear = fractions.filter(fractions.str.contains(r"^-?\d+,\d{3}$"))
+    if unclear.is_empty() or (delimiter == "," and values.str.contains(".", literal=True).any()):
         return None
     if delimiter == ";":
         return ","

@@ -61,7 +61,8 @@ def find_header(text: str, is_header: Callable[[Names], bool]) -> Header | None:
 
 
 def _split(line: str, delimiter: str) -> list[str]:
-    cells = next(
-        csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True)
-    )
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # A field of over 128 KiB is in no header.
+        return []
     return [cell.strip() for cell in cells]

@@ -6,7 +6,7 @@ from itertools import takewhile
 from pathlib import Path
 
 TABLE_EXTENSION = re.compile(r"(?i)\.(csv|tsv|txt|parquet)(\.gz)?$")
-_SLICE = re.compile(r"_slice_\d+(_\d{14})?")
+_SLICE = re.compile(r"_slice_\d+(?:(_\d{8})\d{6})?|\.gz$")
 OWN_FOLDER = re.compile(
     r".*_ascend_(pt|ms)|ASCEND_PROFILER_OUTPUT|PROF_.*|mindstudio_profiler_output|device_\d+|summary"
 )
@@ -28,8 +28,8 @@ def process_root(path: Path) -> Path:
 
 
 def without_slice(path: Path) -> Path:
-    """The same for each of the files into which msprof cut one long table."""
-    return path.with_name(_SLICE.sub("", path.name))
+    """The same for each of the files into which msprof cut one long table on one day."""
+    return path.with_name(_SLICE.sub(r"\1", path.name))
 
 
 def has_profilers_stamp(path: Path) -> bool:

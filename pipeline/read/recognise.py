@@ -12,7 +12,7 @@ from rooflake.read.formats import FORMATS
 from rooflake.read.header import Header, Names, find_header
 from rooflake.read.names import TABLE_EXTENSION
 from rooflake.read.sheet import Sheet
-from rooflake.read.text import NotTextError, line_blocks
+from rooflake.read.text import line_blocks
 
 _FIRST_LOOK_BYTES = 16 << 10
 _LONGEST_PREAMBLE_BYTES = 4 << 20
@@ -48,9 +48,7 @@ def recognise(path: Path, encoding: str | None = None) -> tuple[Format, Sheet]:
             raise SourceError("a Git LFS pointer, not the data; run `git lfs pull`")
         header = _parquet_header(path) if is_parquet else _text_header(path, encoding)
     except SourceError as error:
-        if _named_like_a_profile(path) or (
-            TABLE_EXTENSION.search(path.name) and not isinstance(error, NotTextError)
-        ):
+        if TABLE_EXTENSION.search(path.name):
             raise
         raise NotAProfileError(_NO_TABLE) from error
     if header and (known := _format_of(Names.of(header.names))):

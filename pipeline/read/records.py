@@ -11,6 +11,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from rooflake.errors import SourceError
+from rooflake.read import limits
+from rooflake.read.text import UNDECODED
+
 _LONGEST_RECORD_LINES = 200
 _QUOTED = r'"(?:[^"]|"")*"'
 _TEXT = pl.col("text")
@@ -39,9 +43,11 @@ def records(blocks: Iterable[bytes], layout: Layout, header_line: int) -> Iterat
     last_fields = pl.Series(dtype=pl.String)
     for block in blocks:
         block, held = held + block, b""
-        while line <= header_line and block:
-            block = block.partition(b"\n")[2]
-            line += 1
+        _refuse_long_lines(block, line)
+        if line <= header_line:
+            *above, block = block.split(b"\n", header_line - line + 1)
+            line += len(above)
+            block = block if line > header_line else b""
         if not block:
             continue
         if not block.endswith(b"\n"):
@@ -54,6 +60,18 @@ def records(blocks: Iterable[bytes], layout: Layout, header_line: int) -> Iterat
         yield frame
     if held:
         yield _parse(held, line, layout)[0]
+
+
+def _refuse_long_lines(block: bytes, first_line: int) -> None:
+    start = 0
+    while len(block) - start > limits.LINE_BYTES:
+        end = block.rfind(b"\n", start, start + limits.LINE_BYTES + 1)
+        if end < 0:
+            line = first_line + block.count(b"\n", 0, start)
+            raise SourceError(
+                f"line {line} is longer than the limit of {limits.LINE_BYTES >> 20} MiB"
+            )
+        start = end + 1
 
 
 def _parse(
@@ -77,6 +95,8 @@ def _parse(
 
 
 def _parse_whole_lines(block: bytes, layout: Layout) -> pl.DataFrame | None:
+    if not block.isascii() and UNDECODED.encode() in block:
+        return None
     sentinel = f"{layout.delimiter}$\n".encode()
     marked = block.replace(b"\n", sentinel)
     lines = (len(marked) - len(block)) // (len(sentinel) - 1)
@@ -139,7 +159,9 @@ def _parse_line_by_line(texts: pl.Series, first_line: int, layout: Layout) -> pl
     )
     lines = _without_padding(lines, layout)
     lines = lines.with_columns(
-        detail=pl.when(~pl.col("well_formed"))
+        detail=pl.when(_TEXT.str.contains(UNDECODED, literal=True))
+        .then(pl.lit("bytes that are not text (give --encoding) stand inside a field"))
+        .when(~pl.col("well_formed"))
         .then(pl.lit("a quote is not closed, or stands inside a field"))
         .when(~pl.col("fields").is_between(layout.fewest_fields, layout.fields))
         .then(pl.format(f"{{}} fields where the header has {layout.fields}", "fields"))

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from rooflake.errors import SourceError
+from rooflake.read import limits
 from rooflake.read.cells import (
     DTYPES,
     DecimalMark,
@@ -77,6 +78,10 @@ class Sheet:
         `header_key`, else as `text_<i>`.
         """
         width = len(self.header.names)
+        if width > limits.COLUMNS:
+            raise SourceError(
+                f"line {self.header.line} has {width:,} columns; the limit is {limits.COLUMNS:,}"
+            )
         layout = Layout(self.header.delimiter, width, fewest_fields or width)
         cells, numbers = self._map_columns(fields, counters, layout)
         absent = [
@@ -96,7 +101,8 @@ class Sheet:
         parsed, unclear = parse_plainly(frame, numbers)
         # Between commas, numbers that all parse as they stand can be read in no other way.
         if self.decimal_mark is None and (unclear or self.header.delimiter != ","):
-            self.decimal_mark = decimal_mark(frame[list(numbers)], self.header.delimiter)
+            whole = [name for name, it in numbers.items() if it.kind == "integer"]
+            self.decimal_mark = decimal_mark(frame[list(numbers)], self.header.delimiter, whole)
         if self.decimal_mark == ",":
             unclear = list(numbers)
         frame = frame.with_columns(it for it in parsed if it.name not in unclear)

@@ -22,7 +22,8 @@ class Source:
         None
     )
     size_bytes: Annotated[int | None, "The file's size."] = None
-    digest: Annotated[str | None, "Digest of the file's bytes and its sidecars'."] = None
+    digest: Annotated[str | None, "Digest of the file's content."] = None
+    sidecar_digest: Annotated[str | None, "Digest of its sidecars."] = None
 
     rank: Annotated[int | None, "The rank that the whole file belongs to."] = None
     started_ns: Annotated[int | None, "When its first row started."] = None
@@ -45,6 +46,10 @@ class Source:
     kernel_us: Annotated[float | None, "Sum of its rows' times."] = None
     busy_us: Annotated[float | None, "Time in which any op ran, summed over ranks."] = None
     span_us: Annotated[float | None, "First start to last end, summed over ranks."] = None
+
+    @property
+    def has_ops(self) -> bool:
+        return self.rows_refused < self.rows_read
 
     @property
     def has_collection(self) -> bool:

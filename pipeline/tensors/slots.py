@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rooflake.tensors.columns import per_name, starts
+from rooflake.tensors.columns import per_name, starts, where
 from rooflake.tensors.dtypes import ABSENT, canonical_dtype, dtype_bytes, is_known
 
 _FORMAT_SPELLINGS = {"": "ND", "NULL": "ND", "DEFAULT": "ND", "FRAC_NZ": "FRACTAL_NZ"}
@@ -60,27 +60,27 @@ def parse_slots(spellings: pl.DataFrame) -> Slots:
 
 
 def _slot_table(distinct: pl.DataFrame) -> pl.DataFrame:
-    def entry(column: str) -> pl.Expr:
-        return pl.col(column).list.get(pl.col("slot"), null_on_oob=True).fill_null("")
+    count = pl.coalesce("count", pl.col("dtypes").str.count_matches(";") + 1, 0)
+    slots = distinct.select(
+        "spelling", "operands", "has_scalars", slot=pl.int_ranges(count)
+    ).explode("slot")
 
-    lists = distinct.with_columns(
-        pl.col("dtypes", "fallback_dtypes", "formats", "on_chip").str.split(";")
-    )
-    count = pl.coalesce("count", pl.col("dtypes").list.len(), 0)
-    table = (
-        lists.with_columns(slot=pl.int_ranges(count))
-        .explode("slot")
-        .select(
-            "spelling",
-            "slot",
-            "operands",
-            "has_scalars",
-            name=pl.when(entry("dtypes") != "")
-            .then(entry("dtypes"))
-            .otherwise(entry("fallback_dtypes")),
-            format=entry("formats"),
-            on_chip=entry("on_chip") == "1",
+    def entry(column: str) -> pl.Series:
+        # Gathered from one flat column: a copy of the list for each slot would be quadratic.
+        lists = distinct[column].fill_null("").str.split(";")
+        lengths = lists.list.len().cast(pl.Int64)
+        start, length = (it.gather(slots["spelling"]) for it in (starts(lengths), lengths))
+        return (
+            lists.explode()
+            .gather(where(slots["slot"] < length, start + slots["slot"]))
+            .fill_null("")
         )
+
+    own = entry("dtypes")
+    table = slots.with_columns(
+        name=where(own != "", own, entry("fallback_dtypes")),
+        format=entry("formats"),
+        on_chip=entry("on_chip") == "1",
     )
     names = table["name"]
     return table.with_columns(

@@ -1,6 +1,6 @@
 """One spelling for shape, dtype and format cells, and the faults of those that have none."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import polars as pl
 
@@ -11,6 +11,9 @@ _DIMENSION = "(?:0|[1-9][0-9]*)"
 _SHAPE = f"(?:{_DIMENSION}(?:,{_DIMENSION})*)?"
 _SHAPES = f"^{_SHAPE}(?:;{_SHAPE})*$"
 _QUOTED_CHARACTERS = 80
+MOST_TENSORS = 4096
+"""On each side of one op."""
+MOST_DIMENSIONS = 64
 
 
 def tidy(descriptions: pl.DataFrame) -> pl.DataFrame:
@@ -25,7 +28,24 @@ def tidy(descriptions: pl.DataFrame) -> pl.DataFrame:
                 shapes = _shapes(pl.col(name))
                 columns.append(shapes)
                 faults.append(pl.when(~shapes.str.contains(_SHAPES)).then(_fault(name)))
-    return descriptions.with_columns(*columns, fault=pl.coalesce(*faults, pl.lit(None, pl.String)))
+    tidied = descriptions.with_columns(
+        *columns, fault=pl.coalesce(*faults, pl.lit(None, pl.String))
+    )
+    return tidied.with_columns(fault=pl.coalesce(*_past_limits(tidied), "fault"))
+
+
+def _past_limits(descriptions: pl.DataFrame) -> Iterator[pl.Expr]:
+    for name in (f"{side}_{it}" for side in SIDES for it in ("shapes", "logical_shapes", "dtypes")):
+        cell, title = pl.col(name), name.replace("_", " ")
+        if (descriptions[name].str.len_bytes() > MOST_DIMENSIONS).any():
+            many = cell.str.count_matches(";", literal=True) >= MOST_TENSORS
+            deep = cell.str.contains(f"(?:,[0-9]+){{{MOST_DIMENSIONS}}}")
+            yield pl.when(many).then(
+                pl.lit(f"{title} list more than the limit of {MOST_TENSORS:,} tensors")
+            )
+            yield pl.when(deep).then(
+                pl.lit(f"{title} have more than the limit of {MOST_DIMENSIONS} dimensions")
+            )
 
 
 def parse_dtypes(cell: str | None) -> list[str]:

@@ -25,7 +25,7 @@ ARCHITECTURES = {
     "hopper": r"\bG?H(20|100|200|800)\b",
     "blackwell": r"\bG?B[123]00\b|Blackwell",
 }
-_READ_AS_TEXT = ("device", "kernel_source", "backend")
+_READ_AS_TEXT = ("device", "version", "kernel_source", "backend")
 _NO_EFFECT_ON_COST = re.compile(
     r"^(framework|version|device|kernelsource|backend|implementation|notes?|comments?|unnamed:\d+)$"
 )
@@ -35,6 +35,7 @@ def read(sheet: Sheet) -> Iterator[Batch]:
     table = _table_of(sheet)
     keys = _key_fields(table) if table else {}
     devices: set[str] = set()
+    own_version = sheet.first_cell("version") or ""
     for rows in sheet.blocks(FIELDS | keys, counters=COUNTERS):
         # These stay among the vendor's columns too, so that they can be queried.
         texts = {header_key(it): pl.col(f"text_{at}") for at, it in enumerate(sheet.text_names)}
@@ -48,15 +49,19 @@ def read(sheet: Sheet) -> Iterator[Batch]:
             *(recorded(pl.col(it.replace("extra", "text"))).alias(it) for it in extra.values()),
             op_name=recorded(pl.col("op_name")),
             duration_us=pl.col("latency_ms") * 1000,
-        ).with_columns(op_type="op_name")
+        ).with_columns(
+            op_type="op_name",
+            # Rows of a second software version must not be pooled with the file's own.
+            version=pl.when(recorded(pl.col("version")) != own_version).then("version"),
+        )
         rows = reject(rows, pl.col("op_name").is_null(), "op_name is empty")
         rows = _checked(rows, table) if table else rows
         devices |= set(rows.filter(pl.col("reason").is_null())["device"].drop_nulls().unique())
         rows, descriptions = split_descriptions(
             unmeasured_if_zero(rows),
-            ["op_type", "kernel_source", "backend", *keys, *extra.values()],
+            ["op_type", "version", "kernel_source", "backend", *keys, *extra.values()],
         )
-        others = {name: pl.col(column) for name, column in extra.items()}
+        others = {name: pl.col(column) for name, column in (extra | {"version": "version"}).items()}
         yield Batch(rows, _describe(descriptions, table, others), _architecture(devices))
 
 

@@ -31,25 +31,39 @@ def _reject_twins(rows: pl.DataFrame, nearby: list[pl.DataFrame]) -> pl.DataFram
     suspects = rows["line", "op_name", "start_ns", "duration_us"].filter(_IS_COPY | _IS_LAUNCHER)
     if suspects.is_empty():
         return rows
-    suspects = suspects.with_columns(end_ns=END_NS).drop_nulls()
+    suspects = suspects.with_columns(END_NS)
     collectives = pl.concat(
-        it.filter("is_collective", pl.col("reason").is_null())
-        .select(original="line", began="start_ns", ended=END_NS)
-        .drop_nulls()
+        it.filter("is_collective", pl.col("reason").is_null()).select(
+            "duration_us", original="line", began="start_ns", ended=END_NS
+        )
         for it in nearby
     )
-    copies = suspects.filter(_IS_COPY).join(
-        collectives, left_on=["start_ns", "end_ns"], right_on=["began", "ended"]
+    copies = suspects.filter(_IS_COPY)
+    timed = copies.join(collectives, left_on=["start_ns", "end_ns"], right_on=["began", "ended"])
+    # Without start times, the copy is the line before or after that took as long.
+    beside = (
+        copies.filter(pl.col("start_ns").is_null())
+        .with_columns(original=pl.concat_list(pl.col("line") - 1, pl.col("line") + 1))
+        .explode("original")
+        .join(collectives, ["original", "duration_us"])
     )
     launchers = (
         suspects.filter(_IS_LAUNCHER)
+        .drop_nulls()
         .sort("end_ns")
         .join_asof(
-            collectives.sort("began"), left_on="end_ns", right_on="began", allow_exact_matches=False
+            collectives.drop_nulls().sort("began"),
+            left_on="end_ns",
+            right_on="began",
+            allow_exact_matches=False,
         )
         .filter(pl.col("ended") > pl.col("start_ns"))
     )
-    twins = pl.concat(it["line", "original"] for it in (copies, launchers)).group_by("line").min()
+    twins = (
+        pl.concat(it["line", "original"] for it in (timed, beside, launchers))
+        .group_by("line")
+        .min()
+    )
     rows = rows.join(twins, on="line", how="left", maintain_order="left")
     detail = pl.format("the collective on line {} is listed again", "original")
     return reject(rows, pl.col("original").is_not_null(), detail, "duplicate").drop("original")

@@ -39,7 +39,9 @@ def parse_readings(readings: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
     """
     if sheet.decimal_mark is None:
         marked = readings[["cell"]].filter(_CELL.str.contains_any([",", "."]))
-        sheet.decimal_mark = decimal_mark(marked, sheet.header.delimiter)
+        # Between commas, as Nsight Compute itself writes, a comma in a number marks thousands.
+        grouped = marked.columns if sheet.header.delimiter == "," else ()
+        sheet.decimal_mark = decimal_mark(marked, sheet.header.delimiter, grouped)
     units = [(it, *base_unit(it)) for it in readings["unit"].drop_nulls().unique()]
     bases = pl.DataFrame(
         units, {"unit": pl.String, "base": pl.String, "scale": pl.Float64}, orient="row"

@@ -1,5 +1,7 @@
 import datetime
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from builders import (
@@ -139,6 +141,38 @@ def test_a_moved_folder_is_recognised(data, lake):
     assert rooflake.backfill(data, lake).landed == 1
     assert rows(lake, SIZES) == [("one", 2, 2), ("two", 2, 2)]
     assert rows(lake, "SELECT count(*), bool_and(source LIKE '%/new/%') FROM ops") == [(5, True)]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "mkdir archive; mv run/* archive",
+        "mv run/host_0_ascend_pt run/other_ascend_pt",
+        "gzip run/*/*/kernel_details.csv tables/Add.csv",
+        "gzip --keep run/*/*/kernel_details.csv tables/Add.csv",
+        "mv run moved; echo ' ' >> moved/host_0_ascend_pt/profiler_info_0.json",
+    ],
+)
+def test_tidying_up_lands_nothing_twice(data, lake, command):
+    for rank in range(2):
+        write_rank(data / "run", rank, [op()])
+    write_op_table(data / "tables/Add.csv", [op()])
+    land(data, lake)
+    subprocess.run(command, shell=True, check=True, cwd=data)
+    for _ in range(2):
+        assert rows(land(data, lake), SIZES) == [("run", 2, 2), ("tables", 1, 1)]
+    assert all(Path(it).exists() for (it,) in rows(lake, "SELECT source FROM ops"))
+
+
+def test_a_named_collection_keeps_labels_and_never_mixes_devices(data, lake):
+    for at, device in enumerate((A2, A3)):
+        write_trace(data / device, [op(us=at + 1.0)])
+    assert "would mix" in str(rooflake.backfill(data, lake, collection="both").failed)
+    land(data / A2, lake, None, workload="mine", budget=0)
+    land(data / A2, lake, None, collection="named")
+    assert rows(lake, "SELECT collection, workload, budget_bytes FROM ops") == [
+        ("named", "mine", 0)
+    ]
 
 
 def test_an_equal_file_of_another_night_is_no_move(data, lake):

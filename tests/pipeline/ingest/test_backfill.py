@@ -169,14 +169,14 @@ def test_a_file_that_is_being_written_waits_for_the_next_run(data, lake):
 @pytest.mark.parametrize(("faults", "landed"), [(2, 1), (3, 0)])
 def test_passing_faults_are_retried_and_double_nothing(data, lake, monkeypatch, faults, landed):
     write_trace(data, [op(), op()])
-    left, real = iter(range(faults)), stage.files_digest
+    left, real = iter(range(faults)), stage.digests_of
 
     def flaky(files):
         if next(left, None) is not None:
             raise OSError(errno.EIO, "Input/output error")
         return real(files)
 
-    monkeypatch.setattr(stage, "files_digest", flaky)
+    monkeypatch.setattr(stage, "digests_of", flaky)
     monkeypatch.setattr(time, "sleep", lambda _: None)
     assert backfill(data, lake).landed == landed
     assert value(land(data, lake), "SELECT count(*) FROM stored.rows") == 2

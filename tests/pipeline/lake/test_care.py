@@ -1,3 +1,4 @@
+import errno
 import json
 import resource
 import shutil
@@ -6,10 +7,11 @@ import sys
 
 import duckdb
 import pytest
-from builders import A2, ROOFLAKE, cli, land, op, rows, value, write_trace
+from builders import A2, FIRST_START_US, ROOFLAKE, cli, land, op, rows, value, write_trace
 
 import rooflake
 from rooflake.errors import LakeError
+from rooflake.ingest import backfill as steps
 from rooflake.lake.store import GRACE_VARIABLE, Store
 
 COUNT = "SELECT count(*) FROM ops"
@@ -38,7 +40,11 @@ def test_a_read_only_copy_can_be_read(data, lake, tmp_path, monkeypatch):
     land(data, lake)
     lake.rename(copy := tmp_path / "copy")
     before = (copy / "manifest.json").read_bytes()
-    monkeypatch.setattr("os.access", lambda *_: False)
+
+    def refuse(*_):
+        raise OSError(errno.EROFS, "Read-only file system")
+
+    monkeypatch.setattr(Store, "new_file", refuse)
     assert value(copy, COUNT) == 1
     assert (copy / "manifest.json").read_bytes() == before
 
@@ -135,3 +141,35 @@ def test_writers_at_once_lose_and_double_nothing(data, lake):
     assert [it.wait() for it in writers] == [0, 0, 0]
     assert rows(lake, "SELECT count(*), count(DISTINCT collection) FROM ops") == [(4, 4)]
     assert value(lake, "SELECT count(*) FROM stored.rows") == 4
+
+
+def backfill_around(other_writer, paths, lake, **options):
+    """Let another writer commit between this backfill's plan and its commit."""
+
+    def stager(jobs, root):
+        staged = list(steps.stage_here(jobs, root))
+        other_writer()
+        return staged
+
+    steps.run(steps.request_for(paths, lake, **options), stager)
+
+
+def test_two_writers_do_not_merge_their_captures(data, lake):
+    first, second = (
+        write_trace(data / f"{day}_ascend_pt", [op()], FIRST_START_US + day * 10**11)
+        for day in (0, 1)
+    )
+    backfill_around(lambda: land(first, lake), second, lake, device="ATLAS_350_425T_84G")
+    assert rows(lake, "SELECT collection, device FROM ops ORDER BY source") == [
+        ("data", A2),
+        ("1_ascend_pt", "ATLAS_350_425T_84G"),
+    ]
+
+
+def test_a_backfill_neither_undoes_a_reprice_nor_trips_over_a_removal(data, lake):
+    write_trace(data, [op()])
+    land(data, lake)
+    backfill_around(lambda: rooflake.reprice(lake, budget=0), data, lake, workload="mine")
+    assert rows(lake, "SELECT workload, budget_bytes FROM ops") == [("mine", 0)]
+    backfill_around(lambda: rooflake.remove("data", lake), data, lake, force=True)
+    assert value(lake, COUNT) == 1

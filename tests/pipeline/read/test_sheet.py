@@ -127,9 +127,10 @@ def test_a_time_that_a_spreadsheet_rounded_is_unknown(tmp_path):
     assert frame["start_ns", "reason"].row(0) == (None, None)
 
 
-def test_an_ambiguous_comma_is_named(tmp_path):
+@pytest.mark.parametrize("delimiter", ["\t", ","])
+def test_an_ambiguous_comma_is_named(tmp_path, delimiter):
     with pytest.raises(SourceError, match="'1,250' may be a decimal mark"):
-        read(tmp_path, text_of([["a", "Add", "1", "1,250", "N/A", "1"]], delimiter="\t"))
+        read(tmp_path, text_of([["a", "Add", "1", "1,250", "N/A", "1"]], delimiter=delimiter))
 
 
 @pytest.mark.parametrize(
@@ -143,8 +144,26 @@ def test_a_short_name_is_enough_to_tell_the_encoding(tmp_path, name, encoding):
 def test_the_encoding_can_be_named(tmp_path):
     content = text_of([["行列", *ROWS[0][1:]]]).encode("shift_jis")
     assert read(tmp_path, content, encoding="shift_jis")["name"].item() == "行列"
-    with pytest.raises(SourceError, match="line 2 is not utf-8"):
-        read(tmp_path, content, encoding="utf-8")
+    assert "give --encoding" in read(tmp_path, content, encoding="utf-8")["detail"].item()
+
+
+def test_a_file_cut_inside_a_character_loses_only_that_line(tmp_path):
+    frame = read(tmp_path, text_of().encode() + "矩".encode()[:2])
+    assert frame["name", "reason"].rows() == [*((it[0], None) for it in CLEAN), (None, "malformed")]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (text_of([ROWS[0], ["x" * (5 << 20), *ROWS[0][1:]]]), "line 3 is longer than the limit"),
+        (text_of() + "x" * (30 << 20), "line 5 is longer than the limit"),
+        (text_of(header=[*HEADER, *map(str, range(10_000))]), "10,006 columns; the limit"),
+    ],
+    ids=["line", "endless line", "columns"],
+)
+def test_a_file_past_a_limit_is_refused(tmp_path, content, message):
+    with pytest.raises(SourceError, match=message):
+        read(tmp_path, content)
 
 
 @pytest.mark.parametrize(

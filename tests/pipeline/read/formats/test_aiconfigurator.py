@@ -27,6 +27,19 @@ def test_a_recipe_sets_the_tensors_and_the_peak(tmp_path):
     assert value(lake, "SELECT count(DISTINCT signature_id) FROM ops") == 5
 
 
+def test_two_versions_are_never_pooled(tmp_path):
+    old, new = gemm(64, 128, 256, us=10), gemm(64, 128, 256, us=20) | {"version": "1.2.0"}
+    by_file = landed(tmp_path / "files", [old], [new])
+    assert rows(by_file, "SELECT version, mean_us FROM op_history ORDER BY sequence") == [
+        ("1.0.0", 10),
+        ("1.2.0", 20),
+    ]
+    assert (
+        value(landed(tmp_path / "rows", [old, new]), "SELECT count(DISTINCT signature_id) FROM ops")
+        == 2
+    )
+
+
 def test_decode_reads_the_cache_and_a_window_caps_it(tmp_path):
     decode = {"isl": 1, "step": 4095, "kv_cache_dtype": "fp8"}
     table = [attention("generation_attention", **decode, window_size=it) for it in (0, 128)]

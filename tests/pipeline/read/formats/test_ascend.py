@@ -90,6 +90,40 @@ def test_both_forms_of_a_run_count_once_whichever_comes_first(data, lake):
     assert "repeats" in value(lake, "SELECT error FROM sources WHERE source = ?", str(summary))
 
 
+@pytest.mark.parametrize("rest", ["", "1,2,aclnnMat"], ids=["header only", "cut"])
+def test_an_unusable_kernel_details_does_not_displace_its_op_summary(data, lake, rest):
+    trace = write_rank(data, 0, [matmul(), op()])
+    as_op_summary(trace, trace.parents[1] / "PROF_1/mindstudio_profiler_output/op_summary_1.csv")
+    trace.write_text(trace.read_text().partition("\n")[0] + "\n" + rest)
+    for force in (False, False, True):
+        assert value(land(data, lake, force=force), "SELECT count(*) FROM ops") == 2
+
+
+def test_a_second_export_of_a_sliced_table_counts_once_and_whole(data, lake):
+    for day in (1, 2):
+        for part in (0, 1):
+            calls = [op(start=part * 100 + at) for at in range(day + 1)]
+            trace = write_trace(data.parent / "scratch", calls)
+            as_op_summary(trace, data / f"PROF_1/op_summary_slice_{part}_2026010{day}010101.csv")
+        assert rows(land(data, lake), "SELECT collection, count(*) FROM ops GROUP BY 1") == [
+            ("data", 2 * (day + 1))
+        ]
+
+
+def test_rows_past_the_tensor_limits_are_rejected(data, lake):
+    shapes = [
+        ";".join(["4"] * 4096),
+        ";".join(["4"] * 4097),
+        ",".join(["1"] * 64),
+        ",".join(["1"] * 65),
+    ]
+    write_trace(data, [op(inputs=it) for it in shapes])
+    assert rows(land(data, lake), "SELECT line, detail FROM rejected ORDER BY 1") == [
+        (3, "input shapes list more than the limit of 4,096 tensors"),
+        (5, "input shapes have more than the limit of 64 dimensions"),
+    ]
+
+
 def test_both_forms_count_once_in_a_plain_folder_too(data, lake):
     as_op_summary(write_trace(data, [matmul()]), data / "op_summary_1.csv")
     assert rows(land(data, lake), "SELECT collection FROM ops") == [("data",)]
