@@ -72,7 +72,7 @@ def _stage_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[Staged]":
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-    from rooflake.ingest.stage import batches, stage
+    from rooflake.ingest.backfill import stage_here
 
     with Progress(
         "{task.description}",
@@ -89,6 +89,6 @@ def _stage_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[Staged]":
             rows += more
             progress.update(task, description=f"Read {rows:,} rows")
 
-        for batch in batches(jobs):
-            yield stage(batch, lake, count)
-            progress.advance(task, len(batch))
+        for staged in stage_here(jobs, lake, count):
+            yield staged
+            progress.advance(task, len(staged.sources) + len(staged.unsettled))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from rooflake.read.batch import Batch, reject
+from rooflake.read.format import Format
 from rooflake.schema.observations import DESCRIPTIONS, ROWS
 from rooflake.tensors import tidy
 
@@ -12,7 +13,7 @@ _KEY = ("source_id", "description_id")
 _TIME = pl.col("duration_us")
 
 
-def assemble(batches: Sequence[tuple[int, Batch]]) -> tuple[pl.DataFrame, pl.DataFrame]:
+def assemble(batches: Sequence[tuple[int, Batch]], format: Format) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each batch comes with the id of its source."""
     read = _stacked([(source_id, it.rows) for source_id, it in batches])
     counters = read.select(pl.col(r"^(number|text)_\d+$"))
@@ -20,7 +21,7 @@ def assemble(batches: Sequence[tuple[int, Batch]]) -> tuple[pl.DataFrame, pl.Dat
     rows = reject(rows, _TIME < 0, pl.format("the duration is negative: {} us", _TIME))
 
     described = _stacked([(source_id, it.descriptions) for source_id, it in batches])
-    descriptions = tidy(DESCRIPTIONS.conform(described))
+    descriptions = tidy(DESCRIPTIONS.conform(format.describe(described)))
     faults = descriptions[*_KEY, "fault"].drop_nulls("fault")
     if not faults.is_empty():
         rows = rows.join(faults, on=_KEY, how="left", maintain_order="left")

@@ -3,7 +3,9 @@
 import datetime
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -47,8 +49,14 @@ def _absolute(paths: OneOrMany) -> list[str]:
     return [str(Path(it).expanduser().absolute()) for it in listed(paths)]
 
 
-def stage_here(jobs: list[Job], lake: str) -> Iterator[Staged]:
-    return (stage(batch, lake) for batch in batches(jobs))
+def stage_here(
+    jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _: None
+) -> Iterator[Staged]:
+    """Small files leave a core idle, so their batches go two at a time. A large one does not."""
+    step, grouped = partial(stage, lake=lake, on_rows=on_rows), batches(jobs)
+    with ThreadPoolExecutor(2) as threads:
+        yield from threads.map(step, [it for it in grouped if len(it) > 1])
+    yield from map(step, [it for it in grouped if len(it) == 1])
 
 
 def run(request: Request, stager: Stager = stage_here) -> Summary:

@@ -22,8 +22,8 @@ from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
 from rooflake.schema.ledger import Source
 
-_BATCH_BYTES = 32 << 20
-BATCH_FILES = 200
+_BATCH_BYTES = 80 << 20
+BATCH_FILES = 400
 _PASSING_FAULTS = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
 _RETRY_AFTER_SECONDS = (0.2, 2.0)
 
@@ -66,7 +66,7 @@ def batches(jobs: Iterable[Job], most_files: int = BATCH_FILES) -> list[list[Job
 def stage(jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _: None) -> Staged:
     store, staged = Store(Path(lake)), Staged()
     with store.undone_on_failure(), ThreadPoolExecutor(1) as background:
-        writer = SegmentWriter(store, jobs[0].source.format or "", background, on_rows)
+        writer = SegmentWriter(store, FORMATS[jobs[0].source.format or ""], background, on_rows)
         for job in jobs:
             source = _read_with_retries(job, writer)
             if source is None:

@@ -14,6 +14,7 @@ from rooflake.lake.segments import MOST_ROWS, write_segment
 from rooflake.lake.store import Store
 from rooflake.price.terms import Terms
 from rooflake.read.batch import Batch
+from rooflake.read.format import Format
 from rooflake.schema.observations import ROWS
 
 _MOST_CELLS = MOST_ROWS * 50
@@ -23,9 +24,10 @@ class SegmentWriter:
     """`background` must run one task at a time, in order."""
 
     def __init__(
-        self, store: Store, name: str, background: Executor, on_rows: Callable[[int], None]
+        self, store: Store, format: Format, background: Executor, on_rows: Callable[[int], None]
     ) -> None:
-        self._store, self._name, self._background, self._on_rows = store, name, background, on_rows
+        self._store, self._format = store, format
+        self._background, self._on_rows = background, on_rows
         self._terms: dict[int, Terms] = {}
         self._batches: list[tuple[int, Batch]] = []
         self._rows = self._width = 0
@@ -66,9 +68,9 @@ class SegmentWriter:
 
     def _write(self, batches: list[tuple[int, Batch]]) -> None:
         sources = dict.fromkeys(source_id for source_id, _ in batches)
-        rows, descriptions = assemble(batches)
+        rows, descriptions = assemble(batches, self._format)
         batches.clear()
-        segment = write_segment(self._store, self._name, rows, descriptions, sources)
+        segment = write_segment(self._store, self._format.name, rows, descriptions, sources)
         self._lanes.append((segment.files[ROWS.name], lanes_of(rows)))
         del rows, descriptions
         self._unpriced.append(segment)

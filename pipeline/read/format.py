@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import polars as pl
+
 from rooflake.read.batch import Batch
 from rooflake.read.header import Names
 from rooflake.read.sheet import Sheet
@@ -30,6 +32,8 @@ class Format:
     claims: Callable[[Names], bool]
     """Whether a header is this format's. A claimed file that lacks a column fails by name."""
     read: Callable[[Sheet], Iterator[Batch]]
+    describe: Callable[[pl.DataFrame], pl.DataFrame] = lambda it: it
+    """The last step for descriptions. It runs once for many files, so each row stands alone."""
     inspect: Callable[[Sheet], Capture] = lambda _: Capture()
     sidecars: Callable[[Path], list[Path]] = lambda _: []
     """The other files that a source's rows depend on."""

@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from rooflake.errors import SourceError
+from rooflake.read import limits
 from rooflake.read.format import Format
 from rooflake.read.formats import FORMATS
 from rooflake.read.header import Header, Names, find_header
@@ -15,7 +16,6 @@ from rooflake.read.sheet import Sheet
 from rooflake.read.text import line_blocks
 
 _FIRST_LOOK_BYTES = 16 << 10
-_LONGEST_PREAMBLE_BYTES = 4 << 20
 _NEVER_A_TABLE = {".json", ".db", ".toml", ".png", ".html", ".bin", ".ncu-rep", ".tracy"}
 _WORKBOOK = {".xlsx", ".xls", ".ods"}
 _NO_TABLE = "not a table"
@@ -68,7 +68,7 @@ def _format_of(names: Names) -> Format | None:
 
 
 def _text_header(path: Path, encoding: str | None) -> Header | None:
-    for size in (_FIRST_LOOK_BYTES, _LONGEST_PREAMBLE_BYTES):
+    for size in (_FIRST_LOOK_BYTES, limits.PREAMBLE_BYTES):
         with closing(line_blocks(path, encoding, size)) as blocks:
             head = (next(blocks) + next(blocks, b"")).decode()
         if not head.strip("\ufeff \n\t") and (len(head) < size > path.stat().st_size):

@@ -8,6 +8,7 @@ that test is examined line by line.
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -28,7 +29,7 @@ class Layout:
     fields: int
     fewest_fields: int
 
-    @property
+    @cached_property
     def cells(self) -> list[str]:
         return [f"cell_{index}" for index in range(self.fields)]
 

@@ -1,7 +1,5 @@
 """The six tensor columns that every Ascend table has."""
 
-from functools import cache
-
 import polars as pl
 
 from rooflake.read.cells import Field
@@ -19,7 +17,6 @@ def clean_tensors(descriptions: pl.DataFrame) -> pl.DataFrame:
     return descriptions.with_columns(bare).with_columns(*_cleaned("input"), *_cleaned("output"))
 
 
-@cache
 def _cleaned(side: str) -> list[pl.Expr]:
     shapes, dtypes, formats = (pl.col(f"{side}_{it}") for it in ("shapes", "dtypes", "formats"))
     is_one_scalar = (shapes.fill_null("") == "") & _is_recorded(dtypes)

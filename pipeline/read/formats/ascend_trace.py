@@ -4,7 +4,6 @@ import datetime
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 
 import polars as pl
 
@@ -34,6 +33,7 @@ FIELDS = {
 }
 COUNTERS = r"\((us|%|[gk]b(/s)?)\)$|ratio$|rate$|cycles$|fops$|^(mix)?block(dim|num)$|^memorybound$"
 
+_DESCRIBED_BY = ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
 _NAME, _TYPE = pl.col("op_name"), pl.col("op_type")
 
 
@@ -48,10 +48,7 @@ def read(sheet: Sheet) -> Iterator[Batch]:
             kernel=pl.when(pl.col("input_shapes").fill_null("N/A") == "N/A").then(_NAME),
             call_id=pl.when("is_collective").then(_NAME),
         )
-        rows, descriptions = split_descriptions(
-            rows, ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
-        )
-        yield Batch(rows, _describe(clean_tensors(descriptions)))
+        yield Batch(*split_descriptions(rows, _DESCRIBED_BY))
 
 
 def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:
@@ -81,11 +78,10 @@ def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame
     return rows.hstack(found[facts])
 
 
-def _describe(descriptions: pl.DataFrame) -> pl.DataFrame:
-    return descriptions.with_columns(**_names()).with_columns(**_meanings())
+def describe(descriptions: pl.DataFrame) -> pl.DataFrame:
+    return clean_tensors(descriptions).with_columns(**_names()).with_columns(**_meanings())
 
 
-@cache  # For a small file, building expressions costs more than running them.
 def _names() -> dict[str, pl.Expr]:
     kernel = pl.col("kernel")
     return {
@@ -96,7 +92,6 @@ def _names() -> dict[str, pl.Expr]:
     }
 
 
-@cache
 def _meanings() -> dict[str, pl.Expr]:
     collective, size, traffic = pl.col("collective"), pl.col("group"), pl.col("link_bytes")
     is_pair = collective == "send_recv"
@@ -163,6 +158,7 @@ KERNEL_DETAILS = Format(
     vendor="HUAWEI",
     claims=_is_trace,
     read=read,
+    describe=describe,
     inspect=inspect,
     sidecars=lambda path: Sidecars.of(path).files,
     file_name="kernel_details",

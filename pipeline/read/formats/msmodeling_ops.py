@@ -47,8 +47,7 @@ def read(sheet: Sheet) -> Iterator[Batch]:
         rows = reject(rows, ~described, "it has no shapes and no dtypes")
         rows, descriptions = split_descriptions(rows, [*TENSOR_FIELDS, *_EXPORTED])
         op = pl.col("op").fill_null(op_type)
-        descriptions = descriptions.with_columns(op_type=op, op=op)
-        yield Batch(rows, clean_tensors(descriptions))
+        yield Batch(rows, descriptions.with_columns(op_type=op, op=op))
 
 
 def _attributes(titles: list[str]) -> pl.Expr:
@@ -80,4 +79,5 @@ FORMAT = Format(
     vendor="HUAWEI",
     claims=lambda names: names.has("Input Shapes", "Input Data Types", "Output Shapes"),
     read=read,
+    describe=clean_tensors,
 )
