@@ -62,17 +62,22 @@ class SegmentWriter:
         self._pending = self._background.submit(step, *arguments)
 
     def _flush(self) -> None:
-        if self._batches:
-            self._then(self._write, self._batches)
-            self._batches, self._rows, self._width = [], 0, 0
+        batches, self._batches, self._rows, self._width = self._batches, [], 0, 0
+        if batches and self._pending and not self._pending.done():
+            # Pricing a shape grid takes longer than reading it, so this thread lends a hand.
+            self._then(self._queue, self._write(batches))
+        elif batches:
+            self._then(lambda: self._queue(self._write(batches)))
 
-    def _write(self, batches: list[tuple[int, Batch]]) -> None:
+    def _write(self, batches: list[tuple[int, Batch]]) -> Segment:
         sources = dict.fromkeys(source_id for source_id, _ in batches)
         rows, descriptions = assemble(batches, self._format)
         batches.clear()
         segment = write_segment(self._store, self._format.name, rows, descriptions, sources)
         self._lanes.append((segment.files[ROWS.name], lanes_of(rows)))
-        del rows, descriptions
+        return segment
+
+    def _queue(self, segment: Segment) -> None:
         self._unpriced.append(segment)
         if worth_pricing(self._unpriced):
             self._price()

@@ -42,7 +42,8 @@ def split_descriptions(rows: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFr
 
     The id is the line of the first row that has those values. Rejected rows get none.
     """
-    first_line = pl.col("line").first().over(*by, "reason")
+    filled = [it for it in (*by, "reason") if rows[it].null_count() < rows.height]
+    first_line = pl.col("line").first().over(filled or "reason")
     rows = rows.with_columns(description_id=pl.when(pl.col("reason").is_null()).then(first_line))
     distinct = rows["description_id", *by].filter(rows["description_id"] == rows["line"])
     return rows.drop(by), distinct
