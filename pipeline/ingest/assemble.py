@@ -13,7 +13,9 @@ _KEY = ("source_id", "description_id")
 _TIME = pl.col("duration_us")
 
 
-def assemble(batches: Sequence[tuple[int, Batch]], format: Format) -> tuple[pl.DataFrame, pl.DataFrame]:
+def assemble(
+    batches: Sequence[tuple[int, Batch]], format: Format
+) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Each batch comes with the id of its source."""
     read = _stacked([(source_id, it.rows) for source_id, it in batches])
     counters = read.select(pl.col(r"^(number|text)_\d+$"))

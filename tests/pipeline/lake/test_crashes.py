@@ -10,7 +10,8 @@ import time
 import duckdb
 from builders import A2, ROOFLAKE, cli, land, matmul, rows, write_trace
 
-KILLS = int(os.environ.get("ROOFLAKE_TEST_KILLS", "5"))
+KILLS = int(os.environ.get("ROOFLAKE_TEST_KILLS", "4"))
+STOPS = [signal.SIGKILL] * KILLS + [signal.SIGINT] * (KILLS // 4)
 SOURCES, ROWS = 12, 300
 EVERYTHING = "FROM ops ORDER BY source, line"
 WHOLE_SOURCES = f"""
@@ -48,12 +49,12 @@ def test_kills_leave_the_rows_of_a_clean_run_and_a_reader_sees_only_whole_source
     reader = threading.Thread(target=poll)
     reader.start()
     try:
-        for generation in range(1, KILLS + 1):
+        for generation, stop in enumerate(STOPS, 1):
             write_generation(data, generation, chance.sample(range(SOURCES), 5))
             with subprocess.Popen([ROOFLAKE, *arguments], stdout=subprocess.DEVNULL) as writer:
                 # The first part of a run is imports, where a kill proves nothing.
                 time.sleep(run_seconds * chance.uniform(0.4, 1.0))
-                writer.send_signal(signal.SIGINT if generation % 5 == 0 else signal.SIGKILL)
+                writer.send_signal(stop)
             assert cli(*arguments).returncode == 0
     finally:
         done.set()
