@@ -5,7 +5,7 @@ import pytest
 
 REFERENCE = Path(
     os.environ.get("ROOFLAKE_REFERENCE_DATA", Path(__file__).resolve().parents[2] / "shared")
-)
+).resolve()
 
 for name in ("ROOFLAKE_LAKE", "PREFECT_API_URL"):
     os.environ.pop(name, None)
