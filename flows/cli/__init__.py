@@ -55,5 +55,9 @@ def main() -> None:
     except (RooflakeError, OSError) as error:
         print(f"rooflake: {printable(str(error))}", file=sys.stderr)
         sys.exit(2 if isinstance(error, UsageError) else 1)
+    except RuntimeError as error:
+        if str(error) != "Query interrupted":  # What DuckDB turns Ctrl-C into.
+            raise
+        sys.exit(130)
     finally:
         gc.freeze()  # Spares the interpreter a last collection on its way out.

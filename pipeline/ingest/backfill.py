@@ -3,7 +3,7 @@
 import datetime
 import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -53,9 +53,20 @@ def stage_here(
     jobs: list[Job], lake: str, on_rows: Callable[[int], None] = lambda _: None
 ) -> Iterator[Staged]:
     """Small files leave a core idle, so their batches go two at a time. A large one does not."""
-    step, grouped = partial(stage, lake=lake, on_rows=on_rows), batches(jobs)
+    grouped, stopped = batches(jobs), False
+
+    def count_unless_stopped(rows: int) -> None:
+        if stopped:  # Ctrl-C reaches only the main thread.
+            raise CancelledError
+        on_rows(rows)
+
+    step = partial(stage, lake=lake, on_rows=count_unless_stopped)
     with ThreadPoolExecutor(2) as threads:
-        yield from threads.map(step, [it for it in grouped if len(it) > 1])
+        try:
+            yield from threads.map(step, [it for it in grouped if len(it) > 1])
+        except BaseException:
+            stopped = True
+            raise
     yield from map(step, [it for it in grouped if len(it) == 1])
 
 

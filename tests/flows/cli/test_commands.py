@@ -2,8 +2,10 @@ import csv
 import json
 import os
 import pty
+import signal
 import subprocess
 import sys
+import time
 
 import polars as pl
 import pytest
@@ -117,3 +119,15 @@ def test_heavy_libraries_are_imported_only_by_commands_that_need_them(data, lake
     assert imported("--help") == set()
     assert imported("backfill", data, "--device", A2, "--lake", lake) == {"duckdb", "polars"}
     assert imported("compare", "data", "data", "--lake", lake) == {"duckdb"}
+
+
+def test_ctrl_c_inside_duckdb_is_exit_130_without_a_traceback(nights, tmp_path):
+    began = tmp_path / "began.csv"
+    endless = f"COPY (SELECT 1) TO '{began}'; SELECT sum(hash(range)) FROM range(10000000000000)"
+    command = [ROOFLAKE, "query", endless, "--lake", nights]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        while not began.exists() and process.poll() is None:
+            time.sleep(0.05)
+        process.send_signal(signal.SIGINT)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
