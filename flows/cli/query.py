@@ -1,3 +1,4 @@
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,8 @@ def query(
     from rooflake.answers.query import query_rows, save_query
     from rooflake.flows.cli.output import note, opened, print_rows
 
+    # DuckDB may answer Ctrl-C by waiting for the query to end, and there is nothing to undo.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     if to:
         save_query(sql, to, opened(lake))
         note(f"Wrote {to}")

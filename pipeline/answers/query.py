@@ -18,8 +18,6 @@ def _connected(lake: Location) -> Iterator[duckdb.DuckDBPyConnection]:
     with open_lake(lake).connect() as connection:
         try:
             yield connection
-        except duckdb.InterruptException:
-            raise KeyboardInterrupt from None
         except duckdb.Error as error:
             raise UsageError(str(error)) from error
 

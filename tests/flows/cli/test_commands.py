@@ -121,7 +121,7 @@ def test_heavy_libraries_are_imported_only_by_commands_that_need_them(data, lake
     assert imported("compare", "data", "data", "--lake", lake) == {"duckdb"}
 
 
-def test_ctrl_c_inside_duckdb_is_exit_130_without_a_traceback(nights, tmp_path):
+def test_ctrl_c_ends_a_long_query(nights, tmp_path):
     began = tmp_path / "began.csv"
     endless = f"COPY (SELECT 1) TO '{began}'; SELECT sum(hash(range)) FROM range(10000000000000)"
     command = [ROOFLAKE, "query", endless, "--lake", nights]
@@ -129,5 +129,8 @@ def test_ctrl_c_inside_duckdb_is_exit_130_without_a_traceback(nights, tmp_path):
         while not began.exists() and process.poll() is None:
             time.sleep(0.05)
         process.send_signal(signal.SIGINT)
-        assert "Traceback" not in process.stderr.read()
-    assert process.returncode == 130
+        try:
+            assert process.communicate(timeout=60) == (None, "")
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGINT
