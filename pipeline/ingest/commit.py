@@ -29,6 +29,11 @@ class Edits:
     repeats: dict[str, str] = field(default_factory=dict)
     profile_folders: list[str] = field(default_factory=list)
 
+    def drop_relabelling(self, key: str) -> None:
+        """From now on, use the planned labels only if the lake lacks this collection."""
+        _, planned = self.collections[key]
+        self.collections[key] = planned, planned
+
 
 def with_failure(old: Source | None, failed: Source) -> Source:
     """A source whose new version cannot be read keeps the rows of its last good one."""
@@ -54,7 +59,7 @@ def commit(lake: Path, edits: Edits) -> int:
         repriced = settle(change, edits.profile_folders)
     edits.sources, edits.segments, edits.forgotten, edits.repeats = [], [], [], {}
     for key in edits.collections.keys() & change.collections.keys():
-        edits.collections[key] = (edits.collections[key][1],) * 2
+        edits.drop_relabelling(key)
     return repriced
 
 
@@ -117,7 +122,7 @@ def _keep_captures_apart(change: Change, edits: Edits) -> None:
         if key != planned:
             labels = replace(edits.collections[planned][1], collection_key=key)
             edits.collections.setdefault(key, (None, labels))
-            edits.collections[planned] = (edits.collections[planned][1],) * 2
+            edits.drop_relabelling(planned)
             edits.sources[at] = replace(source, collection_key=key)
 
 

@@ -46,19 +46,20 @@ class Lake:
 
     def connect(self) -> duckdb.DuckDBPyConnection:
         """A read-only connection to the lake as it is now. Later commits do not change it."""
-        if not self.republish():
-            return self._connect_in_memory()
-        return sql.connect(self.root / DATA / self.manifest().catalog, read_only=True)
+        if manifest := self.republish():
+            return sql.connect(self.root / DATA / manifest.catalog, read_only=True)
+        return self._connect_in_memory()
 
-    def republish(self) -> bool:
-        """Rebuild the catalog after a move, a crash or an upgrade. False if that fails."""
-        if self._is_published(self.manifest()):
-            return True
+    def republish(self) -> Manifest | None:
+        """The manifest, once its catalog is in place. None if the lake cannot be written."""
+        if self._is_published(manifest := self.manifest()):
+            return manifest
         try:
             with self.transaction():
-                return True
+                pass  # Any commit rebuilds the catalog after a move, a crash or an upgrade.
         except LakeError:
-            return False
+            return None
+        return self.manifest()
 
     def frame(self, query: str, parameters: Parameters = None) -> "pl.DataFrame":
         """Run SQL on the views."""
