@@ -17,13 +17,13 @@ from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 from rooflake import sql
 from rooflake.errors import RooflakeError, UsageError
 from rooflake.flows.server import prefect_api
-from rooflake.flows.text_table import text_table
 from rooflake.ingest.backfill import run
 from rooflake.ingest.plan import check
 from rooflake.ingest.request import Request
 from rooflake.ingest.stage import BATCH_FILES, Job, Staged, batches, stage
 from rooflake.ingest.summary import Summary
 from rooflake.lake.lake import open_lake
+from rooflake.output.tables import text_table
 
 _BATCHES_FOR_A_CLUSTER = 32
 
@@ -132,7 +132,9 @@ def _task_runner(scheduler: str | None) -> TaskRunner[Any]:
 def _markdown(summary: Summary) -> str:
     landed = [it["collection"] for it in summary.collections if it["files"]]
     regressions = (
-        open_lake(summary.lake).records(sql.query("new_regressions"), {"collections": landed})
+        open_lake(summary.lake).records(
+            sql.query("backfill/new_regressions"), {"collections": landed}
+        )
         if landed
         else []
     )

@@ -12,12 +12,12 @@ from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
 
+from rooflake.digests import digest_of
 from rooflake.errors import UsageError
 from rooflake.flows.ingest import ingest
 from rooflake.flows.server import prefect_api
 from rooflake.ingest.plan import check
 from rooflake.ingest.request import Request
-from rooflake.release import digest_of
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 

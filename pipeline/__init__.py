@@ -9,16 +9,16 @@ __version__ = "0.1.0"
 _HOMES = {
     "RooflakeError": "rooflake.errors",
     "backfill": "rooflake.ingest.backfill",
-    "compare": "rooflake.answers.compare",
-    "export_tables": "rooflake.answers.export",
-    "list_devices": "rooflake.answers.devices",
+    "compare": "rooflake.analyses.compare",
+    "export_tables": "rooflake.output.export",
+    "list_devices": "rooflake.analyses.devices",
     "open_lake": "rooflake.lake.lake",
     "remove": "rooflake.ingest.maintain",
     "reprice": "rooflake.ingest.maintain",
     "run_demo": "rooflake.demo.run",
-    "sweep": "rooflake.answers.sweep",
-    "write_report": "rooflake.report.page",
-    "write_sweep": "rooflake.answers.sweep_files",
+    "sweep": "rooflake.analyses.sweep",
+    "write_report": "rooflake.output.report.page",
+    "write_sweep": "rooflake.output.sweep_files",
 }
 __all__ = list(_HOMES)
 

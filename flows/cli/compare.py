@@ -28,7 +28,7 @@ def compare(
     format: options.Format = "table",
 ) -> None:
     """Show what got slower, and why the total moved."""
-    from rooflake.answers import compare as answer
+    from rooflake.analyses import compare as answer
     from rooflake.flows.cli.output import note, opened, print_records
 
     comparison = answer.compare(base, new, opened(lake), threshold=threshold)

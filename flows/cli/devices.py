@@ -15,7 +15,7 @@ def devices(
     format: options.Format = "table",
 ) -> None:
     """List the device profiles, or show one."""
-    from rooflake.answers.devices import list_devices
+    from rooflake.analyses.devices import list_devices
     from rooflake.flows.cli.output import note, print_records
 
     records = list_devices(name, lake, profiles or ())

@@ -12,8 +12,8 @@ def export(
     lake: options.Lake = options.DEFAULT_LAKE,
 ) -> None:
     """Write a collection as per-op CSV tables in msmodeling's layout."""
-    from rooflake.answers.export import export_tables
     from rooflake.flows.cli.output import note, opened
+    from rooflake.output.export import export_tables
 
     done = export_tables(collection, to, opened(lake))
     counts = f"{len(done.files):,} tables, {done.rows:,} rows, from {done.calls:,} calls"

@@ -10,8 +10,8 @@ from itertools import chain, islice
 from typing import Any
 
 from rooflake.flows.cli.options import RowFormat
-from rooflake.flows.text_table import text_table
 from rooflake.lake.lake import Lake, Location, open_lake
+from rooflake.output.tables import text_table
 from rooflake.quoting import printable, spreadsheet_text
 
 _MOST_TABLE_ROWS = 1000

@@ -16,7 +16,7 @@ def query(
     ] = None,
 ) -> None:
     """Run SQL on the views."""
-    from rooflake.answers.query import query_rows, save_query
+    from rooflake.analyses.query import query_rows, save_query
     from rooflake.flows.cli.output import note, opened, print_rows
 
     # DuckDB may answer Ctrl-C by waiting for the query to end, and there is nothing to undo.

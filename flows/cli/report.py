@@ -18,7 +18,7 @@ def report(
 ) -> None:
     """Write one self-contained HTML page about a collection."""
     from rooflake.flows.cli.output import note, opened
-    from rooflake.report.page import write_report
+    from rooflake.output.report.page import write_report
 
     name = write_report(collection, to=to, lake=opened(lake))
     note(f"Wrote {to}: the report on {name}", result=True)

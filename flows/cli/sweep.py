@@ -34,9 +34,9 @@ def sweep(
     ] = None,
 ) -> None:
     """Tabulate and plot collective cost by message size, device and topology."""
-    from rooflake.answers import sweep as answer
-    from rooflake.answers.sweep_files import write_sweep
+    from rooflake.analyses import sweep as answer
     from rooflake.flows.cli.output import note
+    from rooflake.output.sweep_files import write_sweep
 
     costs = answer.sweep(
         device or (),

@@ -68,7 +68,7 @@ def calibrate(
     named = [catalog.get(it).name for it in listed(devices)]
     parts, fits, written = [pl.DataFrame(schema=_LEARNT)], [], list[Path]()
     with opened.connect() as connection:
-        stacks = pl.DataFrame(connection.sql(sql.query("calibration_stacks")))
+        stacks = pl.DataFrame(connection.sql(sql.query("calibration/stacks")))
         if missing := set(named) - set(stacks["device"]):
             raise UsageError(f"the lake has no measurements on {', '.join(sorted(missing))}")
         chosen = stacks.filter(
@@ -78,7 +78,7 @@ def calibrate(
         with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS)) as pool:
             jobs = []
             for stack in chosen.to_dicts():
-                ops = pl.DataFrame(connection.sql(sql.query("calibration_shapes"), params=stack))
+                ops = pl.DataFrame(connection.sql(sql.query("calibration/shapes"), params=stack))
                 if ops.is_empty():
                     continue
                 device = catalog.get(stack["device"])

@@ -27,9 +27,9 @@ SLOWDOWN = 1.18
 _A2, _A3, _H100 = "ATLAS_800_A2_376T_64G", "ATLAS_800_A3_752T_128G_DIE", "H100_SXM"
 _TRAINING, _GRID = "synthetic-llm-training", "synthetic-matmul-grid"
 _QUESTIONS = {
-    "What got slower, and when?": "demo_regressions",
-    "Where is time to be won?": "demo_hotspots",
-    "What about other hardware? These are roofline estimates.": "demo_projections",
+    "What got slower, and when?": "demo/regressions",
+    "Where is time to be won?": "demo/hotspots",
+    "What about other hardware? These are roofline estimates.": "demo/projections",
 }
 
 
@@ -66,7 +66,7 @@ def run_demo(folder: str | os.PathLike[str] = "rooflake-demo", lake: Location = 
     opened = open_lake(lake)
     names = {
         Path(it["collection_key"]).name: it["collection"]
-        for it in opened.records(sql.query("collection_names"))
+        for it in opened.records(sql.query("lake/collection_names"))
         if Path(it["collection_key"]).parent == written.resolve()
     }
     return Demo(written, opened, summary, names)

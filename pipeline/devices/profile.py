@@ -8,7 +8,7 @@ from pydantic import ByteSize, Field, StringConstraints, field_validator, model_
 
 from rooflake.devices.figures import Count, Efficiency, Figures, Microseconds, Rate, Size
 from rooflake.devices.interconnect import Interconnect
-from rooflake.release import digest_of
+from rooflake.digests import digest_of
 from rooflake.tensors.dtypes import DTYPES, canonical_dtype
 
 FIDELITIES = ("LoFi", "HiFi2", "HiFi3", "HiFi4")

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from rooflake.digests import code_version
 from rooflake.discover.files import Found, changed_at
 from rooflake.discover.moves import moved_collection, moved_files
 from rooflake.discover.survey import current_stamp, digests_of, survey
 from rooflake.errors import SourceError
 from rooflake.read.text import is_compressed
-from rooflake.release import code_version
 from rooflake.schema.ledger import Collection, Source
 
 _OPEN_LINE_PATIENCE = 12

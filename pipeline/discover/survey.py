@@ -6,13 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from rooflake.digests import bytes_digest, files_digest
 from rooflake.discover.files import stamp_of
 from rooflake.discover.paths import collection_folder
 from rooflake.errors import SourceError
 from rooflake.read.formats import FORMATS
 from rooflake.read.recognise import NotAProfileError, recognise
 from rooflake.read.text import chunks
-from rooflake.release import bytes_digest, files_digest
 from rooflake.schema.ledger import Source
 
 _UNFINISHED = re.compile(r"(\.(tmp|temp|part|partial|crdownload|bak|orig|swp)|~)$", re.IGNORECASE)

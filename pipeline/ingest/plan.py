@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rooflake.digests import code_version, digest_of
 from rooflake.discover.files import find_files, resolved_roots
 from rooflake.discover.labels import check_device, device_in, labelled
 from rooflake.discover.placing import place
@@ -18,7 +19,6 @@ from rooflake.ingest.request import Request
 from rooflake.ingest.stage import Job
 from rooflake.lake.manifest import Manifest, belongs_to_a_lake, read_manifest
 from rooflake.lake.state import State
-from rooflake.release import code_version, digest_of
 from rooflake.schema.ledger import Collection, Source
 
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from rooflake.arguments import OneOrMany, listed
 from rooflake.devices import Catalog, DeviceProfile
+from rooflake.digests import pricing_version
 from rooflake.errors import SourceError, UsageError
 from rooflake.hbm.budget import budget_bytes
 from rooflake.lake.manifest import Manifest
 from rooflake.launch import load_warp_roles
 from rooflake.price.terms import Terms
-from rooflake.release import pricing_version
 from rooflake.schema.ledger import Collection
 
 

@@ -114,13 +114,13 @@ def _add_row_figures(summary: Summary, landed: list[Source]) -> None:
     ids = {"sources": [it.source_id for it in landed]}
     lake = Lake(Path(summary.lake))
     with lake.connect():  # Keeps the catalog open between the queries.
-        kept, dropped, unknown = lake.records(sql.query("landed_rows"), ids)[0].values()
+        kept, dropped, unknown = lake.records(sql.query("backfill/landed_rows"), ids)[0].values()
         summary.rows_read = sum(it.rows_read for it in landed)
         summary.rows_kept = kept
         if dropped or any(it.rows_refused for it in landed):
             paths = {"sources": [it.source for it in landed]}
-            summary.rejected = lake.records(sql.query("rejected_by_reason"), paths)
+            summary.rejected = lake.records(sql.query("backfill/rejected_by_reason"), paths)
         if any(it.kind == "trace" for it in landed):
-            summary.costliest = lake.records(sql.query("costliest_ops"), ids)
+            summary.costliest = lake.records(sql.query("backfill/costliest_ops"), ids)
     if unknown:
         summary.notes.append(f"Unknown dtypes, counted as 2 bytes: {', '.join(sorted(unknown))}")

@@ -83,9 +83,9 @@ def define_views(connection: duckdb.DuckDBPyConnection) -> None:
     """Create the macros and views, each after those that it reads, with their comments."""
     # Over empty tables, DuckDB binds them without opening a file.
     define_stored(connection, Manifest(), Path(), {"number": 0, "text": 0})
-    definitions = dict(sql.statements("macros"))
-    for folder, schema in (("staging", "staging."), ("views", "")):
-        for name, text in sql.statements(folder).items():
+    definitions = dict(sql.definitions("macros"))
+    for folder, schema in (("internal", "internal."), ("views", "")):
+        for name, text in sql.definitions(folder).items():
             definitions[schema + name] = f"CREATE VIEW {schema}{name} AS\n{text}"
     owners = {name: name for name in definitions}
     owners |= {macro: name for name, it in definitions.items() for macro in _MACRO.findall(it)}
@@ -94,5 +94,5 @@ def define_views(connection: duckdb.DuckDBPyConnection) -> None:
         for name, text in definitions.items()
     }
     ordered = [definitions[name] for name in TopologicalSorter(needs).static_order()]
-    connection.execute("\n;".join(["CREATE SCHEMA staging", *ordered]))
+    connection.execute("\n;".join(["CREATE SCHEMA internal", *ordered]))
     connection.execute(";".join(comments(connection)))

@@ -13,12 +13,12 @@ import polars as pl
 from filelock import FileLock
 
 from rooflake import sql
+from rooflake.digests import code_version
 from rooflake.errors import LakeError
 from rooflake.lake import catalog
 from rooflake.lake.manifest import CATALOG, LOCK, MANIFEST, read_manifest
 from rooflake.lake.state import State
 from rooflake.lake.store import Store, sync
-from rooflake.release import code_version
 from rooflake.schema.ledger import COLLECTIONS, SOURCES
 from rooflake.schema.table import Table
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import duckdb
 
 from rooflake import sql
+from rooflake.digests import code_version, pricing_version
 from rooflake.errors import LakeError, UsageError
 from rooflake.lake.manifest import CATALOG, DATA, Manifest, read_manifest
-from rooflake.release import code_version, pricing_version
 
 if TYPE_CHECKING:  # A query starts in half the time without polars.
     import polars as pl
@@ -77,7 +77,7 @@ class Lake:
 
     def collection(self, suffix: str) -> str:
         """The name of the one collection that has this name, or whose path ends in it."""
-        found = self.records(sql.query("collection_names"))
+        found = self.records(sql.query("lake/collection_names"))
         return find_collection({it["collection_key"]: it["collection"] for it in found}, suffix)
 
     def prices_are_stale(self) -> bool:

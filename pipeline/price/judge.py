@@ -8,10 +8,10 @@ import polars as pl
 
 from rooflake import sql
 from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
+from rooflake.digests import model_version
 from rooflake.hbm.budget import over_budget
 from rooflake.launch import launch_tables
 from rooflake.price.terms import Terms
-from rooflake.release import model_version
 from rooflake.schema.judgements import PRICES
 from rooflake.schema.table import Table
 from rooflake.work import work
@@ -65,7 +65,7 @@ def groups_in(frame: pl.DataFrame) -> list[tuple[str, int, str | None]]:
 @cache
 def _database() -> duckdb.DuckDBPyConnection:
     connection = sql.connect()
-    connection.execute(sql.statements("macros")["price"])
+    connection.execute(sql.definitions("macros")["price"])
     return connection
 
 

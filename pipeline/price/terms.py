@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from rooflake.devices import DeviceProfile
-from rooflake.release import digest_of, model_version
+from rooflake.digests import digest_of, model_version
 
 
 @dataclass(frozen=True)

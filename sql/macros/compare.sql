@@ -10,7 +10,7 @@ sides AS (
 
 chosen AS (
     SELECT side, ranks, d.*
-    FROM staging.descriptions AS d
+    FROM internal.descriptions AS d
     JOIN sides USING (collection, kind)
     WHERE d.collection IN (base_name, new_name)
 ),

@@ -5,7 +5,7 @@ WITH
 shared AS (
     SELECT s.source, r.call_id, count(*) AS chips, min(r.duration_us) AS min_us
     FROM stored.rows AS r
-    JOIN staging.sources AS s USING (source_id)
+    JOIN internal.sources AS s USING (source_id)
     WHERE s.chips_share_calls AND r.reason IS NULL
     GROUP BY ALL
 )

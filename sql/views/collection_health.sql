@@ -40,7 +40,7 @@ described AS (
         sum(time_us) FILTER (kind = 'trace' AND NOT over_budget) AS kept_us,
         sum(if(over_budget, time_us, 0)) FILTER (kind = 'trace') AS dropped_us,
         sum(if(priced, time_us, 0)) FILTER (kind = 'trace' AND NOT over_budget) AS priced_us
-    FROM staging.descriptions
+    FROM internal.descriptions
     GROUP BY collection
 ),
 

@@ -12,5 +12,5 @@ SELECT
     greatest(1, list_unique(flatten(list(rank_ids) FILTER (NOT chips_share_calls))))::BIGINT AS ranks,
     greatest(1, list_unique(flatten(list(rank_ids))))::BIGINT AS chips,
     nullif(list_unique(flatten(list(step_ids))), 0)::BIGINT AS steps
-FROM staging.sources
+FROM internal.sources
 GROUP BY ALL

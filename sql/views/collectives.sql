@@ -21,7 +21,7 @@ listed AS (
             PARTITION BY d.collection, r.rank, r.step, r.call_id ORDER BY r.start_ns, r.line
         ) * (r.call_id IS NOT NULL)::INTEGER AS occurrence
     FROM stored.rows AS r
-    JOIN staging.descriptions AS d USING (source_id, description_id)
+    JOIN internal.descriptions AS d USING (source_id, description_id)
     WHERE d.op_class = 'collective'
 ),
 

@@ -10,7 +10,7 @@ cells AS (
         unnest(r.numbers[:len(s.number_names)]) AS value,
         NULL::VARCHAR AS text
     FROM stored.rows AS r
-    JOIN staging.sources AS s USING (source_id)
+    JOIN internal.sources AS s USING (source_id)
 
     UNION ALL
 
@@ -20,7 +20,7 @@ cells AS (
         NULL,
         nullif(trim(unnest(r.texts[:len(s.text_names)])), 'N/A')
     FROM stored.rows AS r
-    JOIN staging.sources AS s USING (source_id)
+    JOIN internal.sources AS s USING (source_id)
 )
 
 SELECT collection, source, line, name, coalesce(value, try_cast(text AS DOUBLE)) AS value, text

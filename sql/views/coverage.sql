@@ -19,7 +19,7 @@ by_type AS (
         coalesce(sum(d.time_us) FILTER (priced AND basis = 'lower_bound'), 0) AS lower_bound_us,
         coalesce(sum(d.time_us) FILTER (priced AND basis = 'assumed'), 0) AS assumed_us,
         coalesce(sum(d.time_us) FILTER (NOT priced), 0) AS unpriced_us
-    FROM staging.descriptions AS d
+    FROM internal.descriptions AS d
     WHERE kind = 'trace' AND NOT over_budget
     GROUP BY 1, 2
 )

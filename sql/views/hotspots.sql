@@ -20,7 +20,7 @@ SELECT
     priced_us - total_roofline_us AS headroom_us,
     total_sol_us / nullif(priced_us, 0) AS efficiency,
     bound, basis
-FROM staging.signatures AS s
+FROM internal.signatures AS s
 JOIN collections AS c USING (collection, device)
 WHERE s.kind = 'trace' AND NOT over_budget AND calls > 0
 ORDER BY collection, place

@@ -21,6 +21,6 @@ SELECT
     l.detail
 FROM stored.rows AS r
 JOIN stored.launches AS l USING (source_id, description_id)
-JOIN staging.descriptions AS d USING (source_id, description_id)
+JOIN internal.descriptions AS d USING (source_id, description_id)
 LEFT JOIN stored.peaks AS fp32
     ON fp32.device = d.device AND fp32.unit = 'vector' AND fp32.dtype = 'float32'

@@ -44,7 +44,7 @@ points AS (
             if(s.op_class = 'collective', t.spread_us, s.spread_us) AS spread_us
         ),
         timeline.* EXCLUDE (collection, kind)
-    FROM staging.signatures AS s
+    FROM internal.signatures AS s
     JOIN timeline USING (collection, kind)
     LEFT JOIN transfers AS t USING (collection, signature_id)
 ),

@@ -5,7 +5,7 @@
 -- own_roofline_us: The same on the device that it ran on.
 -- mean_us: The mean measured call, on the device that it ran on.
 WITH
-described AS (FROM staging.work),
+described AS (FROM internal.work),
 all_devices AS (FROM stored.devices),
 all_peaks AS (FROM stored.peaks),
 all_costs AS (FROM stored.collective_costs)

@@ -23,5 +23,5 @@ SELECT
     d.sol_us / nullif(r.duration_us, 0) AS efficiency,
     d.basis, d.basis_detail, d.budget_bytes, d.profile_version, d.model_version
 FROM stored.rows AS r
-JOIN staging.descriptions AS d USING (source_id, description_id)
+JOIN internal.descriptions AS d USING (source_id, description_id)
 WHERE NOT d.over_budget

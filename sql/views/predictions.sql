@@ -12,7 +12,7 @@ WITH chosen AS (
             WHEN has_evidence AND priced AND predicted_us IS NOT NULL THEN 'calibrated'
             ELSE 'roofline'
         END AS method
-    FROM staging.unmeasured
+    FROM internal.unmeasured
 )
 
 SELECT

@@ -15,7 +15,7 @@ described AS MATERIALIZED (
         * EXCLUDE (collection, kind, op_type, input_shapes, over_budget, rows, calls, measured_calls, time_us),
         list({'collection': collection, 'calls': calls, 'time_us': time_us}) AS uses,
         row_number() OVER () AS work_id
-    FROM staging.work
+    FROM internal.work
     WHERE kind = 'trace' AND NOT over_budget
     GROUP BY
         signature_id, own_roofline_us, device, op_class, compute_dtype, vector_dtype, math_fidelity,
@@ -56,7 +56,7 @@ totals AS (
 
 misfits AS (
     SELECT w.collection, t.device AS target_device, sum(w.rows) AS rows
-    FROM staging.work AS w
+    FROM internal.work AS w
     JOIN stored.devices AS t
         ON w.too_large OR if(t.device = w.device, w.hbm_bytes, w.logical_hbm_bytes) > t.memory_bytes
     WHERE w.too_large

@@ -4,7 +4,7 @@ SELECT
     NULL::VARCHAR AS op_type, NULL::VARCHAR AS signature_id, NULL::BIGINT[][] AS input_shapes,
     NULL::BIGINT AS hbm_bytes, NULL::BIGINT AS budget_bytes, r.duration_us
 FROM stored.rows AS r
-JOIN staging.sources AS s USING (source_id)
+JOIN internal.sources AS s USING (source_id)
 WHERE r.reason IS NOT NULL
 
 UNION ALL
@@ -17,5 +17,5 @@ SELECT
     END,
     r.op_name, d.op_type, d.signature_id, d.input_shapes, d.hbm_bytes, d.budget_bytes, r.duration_us
 FROM stored.rows AS r
-JOIN staging.descriptions AS d USING (source_id, description_id)
+JOIN internal.descriptions AS d USING (source_id, description_id)
 WHERE d.over_budget

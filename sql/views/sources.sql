@@ -7,7 +7,7 @@ described AS (
         source_id,
         sum(rows) FILTER (NOT over_budget) AS kept,
         sum(rows) FILTER (over_budget) AS dropped
-    FROM staging.descriptions
+    FROM internal.descriptions
     GROUP BY ALL
 )
 

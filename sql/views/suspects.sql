@@ -4,7 +4,7 @@ WITH
 -- A benchmark table should give one time for one signature.
 conflicts AS (
     SELECT collection, kind, signature_id, min(min_us) AS least_us, max(max_us) AS most_us
-    FROM staging.descriptions
+    FROM internal.descriptions
     WHERE kind = 'table'
     GROUP BY ALL
     HAVING least_us < most_us
@@ -23,7 +23,7 @@ limits AS (
             WHEN d.op_class = 'collective' THEN 3600e6
             ELSE greatest(10e6, 1000 * d.roofline_us)
         END AS slowest_us
-    FROM staging.descriptions AS d
+    FROM internal.descriptions AS d
     JOIN stored.devices AS v USING (device)
     LEFT JOIN conflicts AS c USING (collection, kind, signature_id)
     WHERE NOT d.over_budget

@@ -14,4 +14,4 @@ SELECT
 FROM stored.rows AS r
 JOIN stored.warp_roles AS w USING (source_id, description_id)
 JOIN stored.launches AS l USING (source_id, description_id)
-JOIN staging.sources AS s USING (source_id)
+JOIN internal.sources AS s USING (source_id)

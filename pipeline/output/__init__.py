@@ -1,0 +1,1 @@
+"""What people read: the report, charts, exports, and tables for a terminal."""
