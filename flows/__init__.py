@@ -1,4 +1,4 @@
-"""The ways in: Prefect flows, the schedule and the command line."""
+"""Prefect flows, the schedule and the command line."""
 
 import os
 

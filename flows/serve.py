@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, cast
 
 import prefect
+from prefect.client.schemas.schedules import CronSchedule
 from prefect.deployments.runner import RunnerDeployment
 from prefect.schedules import Cron, Interval, Schedule
 from prefect.types.entrypoint import EntrypointType
@@ -16,19 +17,17 @@ from rooflake.digests import digest_of
 from rooflake.errors import UsageError
 from rooflake.flows.ingest import ingest
 from rooflake.flows.server import prefect_api
-from rooflake.ingest.plan import check
+from rooflake.ingest.plan import check_request
 from rooflake.ingest.request import Request
 
 _UNIT_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
 def schedule_of(cron: str | None, every: str | None, timezone: str = "UTC") -> Schedule:
-    """One of a cron expression, or an interval such as `90s`, `15m`, `6h` or `1d`."""
+    """Return the schedule of either a cron expression, or an interval such as `90s` or `6h`."""
     if (cron is None) == (every is None):
         raise UsageError('give either --cron, such as "0 6 * * *", or --every, such as 15m')
     if cron is not None:
-        from prefect.client.schemas.schedules import CronSchedule
-
         try:
             CronSchedule(cron=cron, timezone=timezone)
         except ValueError as error:
@@ -51,8 +50,8 @@ def serve(
     announce: Callable[[str], None] = print,
     **parameters: Any,
 ) -> None:
-    """Serve until interrupted. `parameters` are the flow's other ones."""
-    check(request)
+    """Serve until interrupted. `parameters` go to the flow, such as `calibrate=True`."""
+    check_request(request)
     with prefect_api(Path(request.lake), port) as address:
         deployment = ingest.to_deployment(
             f"ingest-{digest_of(request.lake, request.paths)[:8]}",

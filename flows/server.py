@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from prefect.client.orchestration import get_client
+from prefect.events.worker import EventsWorker
+from prefect.logging.handlers import APILogWorker
 from prefect.settings import PREFECT_API_URL, temporary_settings
 
 from rooflake.errors import RooflakeError
@@ -23,10 +25,7 @@ _STOP_SECONDS = 20
 
 @contextmanager
 def prefect_api(lake: Path, port: int = 0) -> Iterator[str]:
-    """Point Prefect at a server, and give the address of its UI.
-
-    Prefect's own temporary server would lose task history, and never fire a schedule.
-    """
+    """Point Prefect at a server, and yield the address of its UI."""
     if configured := PREFECT_API_URL.value():
         if fault := _health_fault():
             raise RooflakeError(
@@ -35,6 +34,7 @@ def prefect_api(lake: Path, port: int = 0) -> Iterator[str]:
             )
         yield configured.removesuffix("/api")
         return
+    # Prefect's own temporary server would lose task history, and never fire a schedule.
     with local_server(lake / ".prefect", port) as address:
         yield address
 
@@ -47,19 +47,11 @@ def local_server(home: Path, port: int = 0) -> Iterator[str]:
     address = f"http://127.0.0.1:{port}"
     home.mkdir(parents=True, exist_ok=True)
     log = home / "server.log"
+    prefect = [sys.executable, "-P", "-m", __name__]  # This module runs Prefect's command line.
     with (
         log.open("wb") as output,
         subprocess.Popen(
-            [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-                "server",
-                "start",
-                "--host=127.0.0.1",
-                f"--port={port}",
-            ],
+            [*prefect, "server", "start", "--host=127.0.0.1", f"--port={port}"],
             env=os.environ | {"PREFECT_HOME": str(home), "PREFECT_API_URL": f"{address}/api"},
             stdin=subprocess.PIPE,
             stdout=output,
@@ -76,7 +68,8 @@ def local_server(home: Path, port: int = 0) -> Iterator[str]:
                 time.sleep(0.25)
             yield address
         finally:
-            _drain_clients()
+            for worker in (APILogWorker, EventsWorker):  # While there is a server to send to.
+                worker.drain_all(timeout=_STOP_SECONDS)
             server.terminate()
             try:
                 server.wait(_STOP_SECONDS)
@@ -87,15 +80,6 @@ def local_server(home: Path, port: int = 0) -> Iterator[str]:
 def _health_fault() -> Exception | None:
     with get_client(sync_client=True) as client:
         return client.api_healthcheck()
-
-
-def _drain_clients() -> None:
-    """Send what Prefect has queued while there is still a server to take it."""
-    from prefect.events.worker import EventsWorker
-    from prefect.logging.handlers import APILogWorker
-
-    for worker in (APILogWorker, EventsWorker):
-        worker.drain_all(timeout=_STOP_SECONDS)
 
 
 def _stop_with_parent() -> None:

@@ -1,4 +1,4 @@
-"""Turn AI-accelerator operator profiles into a roofline-priced parquet lake."""
+"""Turn AI-accelerator operator profiles into a roofline-modelled parquet lake."""
 
 from importlib import import_module
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Imported on first use, so that `rooflake --help` and queries start quickly.
-_HOMES = {
+_MODULE_OF = {
     "RooflakeError": "rooflake.errors",
     "backfill": "rooflake.ingest.backfill",
     "compare": "rooflake.analyses.compare",
@@ -20,10 +20,10 @@ _HOMES = {
     "write_report": "rooflake.output.report.page",
     "write_sweep": "rooflake.output.sweep_files",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF:
         raise AttributeError(f"module 'rooflake' has no attribute '{name}'")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(_MODULE_OF[name]), name)

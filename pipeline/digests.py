@@ -1,6 +1,5 @@
 """Digests of rooflake's own files, so that no change to a model or a view goes unnoticed."""
 
-import os
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -33,22 +32,17 @@ def files_digest(files: Iterable[Path]) -> str:
 
 @cache
 def _folder_digest(folder: Path) -> str:
-    files = [
-        Path(parent, name)
-        for parent, _, names in os.walk(folder)
-        for name in names
-        if name.endswith((".py", ".sql", ".toml"))
-    ]
+    files = (path for path in folder.rglob("*") if path.suffix in (".py", ".sql", ".toml"))
     return files_digest(sorted(files))
 
 
 def code_version() -> str:
-    """Changes with any of rooflake's stages and views."""
+    """Return a digest of all of rooflake's code and SQL."""
     return digest_of(_folder_digest(_PACKAGE), _folder_digest(_SQL))
 
 
 def model_version() -> str:
-    """Changes with anything built in that decides work or price."""
+    """Return the release, and a digest of the built-in files that decide modelled times."""
     return f"{rooflake.__version__}+{_model_digest()[:8]}"
 
 
@@ -59,6 +53,6 @@ def _model_digest() -> str:
 
 
 def pricing_version(profile_folders: Iterable[str]) -> str:
-    """Changes with the models, and with the files in the user's profile folders."""
+    """Return a digest of the models and of the files in the user's profile folders."""
     files = [file for folder in profile_folders for file in sorted(Path(folder).glob("*.toml"))]
     return digest_of(model_version(), files_digest(files))

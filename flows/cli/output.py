@@ -7,54 +7,69 @@ import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from rooflake.flows.cli.options import RowFormat
-from rooflake.lake.lake import Lake, Location, open_lake
-from rooflake.output.tables import text_table
 from rooflake.quoting import printable, spreadsheet_text
+
+if TYPE_CHECKING:
+    from rooflake.lake.lake import Lake
 
 _MOST_TABLE_ROWS = 1000
 
 
-def note(text: str, *, result: bool = False) -> None:
-    print(printable(text), file=sys.stdout if result else sys.stderr)
+def say(result: str) -> None:
+    print(printable(result))
 
 
-def opened(location: Location) -> Lake:
-    """Open a lake to read it, and say so if its prices are out of date."""
+def note(text: str) -> None:
+    print(printable(text), file=sys.stderr)
+
+
+def open_and_warn(location: Path) -> "Lake":
+    """Open a lake to read it, and say so if its modelled times are out of date."""
+    from rooflake.lake.lake import open_lake
+
     lake = open_lake(location)
     if lake.prices_are_stale():
-        note("Prices are stale: a model or device profile has changed. Run `rooflake reprice`.")
+        note("Modelled times are stale: a model or device profile changed. Run `rooflake reprice`.")
     return lake
 
 
 def print_records(records: Sequence[Mapping[str, Any]], format: RowFormat) -> None:
     columns = list(records[0]) if records else []
-    print_rows(columns, (tuple(it.values()) for it in records), format)
+    print_rows(columns, (tuple(record.values()) for record in records), format)
 
 
 def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: RowFormat) -> None:
     """Print rows as they arrive, except for a table, which shows only the first thousand."""
     if format == "json":
         sys.stdout.write("[")
-        for at, row in enumerate(rows):
-            record = _plain(dict(zip(columns, row, strict=True)))
-            sys.stdout.write(",\n" * bool(at) + json.dumps(record, default=str))
+        for index, row in enumerate(rows):
+            record = _for_json(dict(zip(columns, row, strict=True)))
+            sys.stdout.write(",\n" * bool(index) + json.dumps(record, default=str))
         sys.stdout.write("]\n")
     elif format == "csv":
         cells = (map(_csv_cell, row) for row in chain([columns] if columns else [], rows))
         csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
     elif columns:
-        _print_table(columns, list(islice(rows, _MOST_TABLE_ROWS + 1)))
+        from rooflake.output.tables import text_table
+
+        first = list(islice(rows, _MOST_TABLE_ROWS + 1))
+        print("\n".join(text_table(columns, first[:_MOST_TABLE_ROWS])))
+        if len(first) > _MOST_TABLE_ROWS:
+            note(
+                f"Only the first {_MOST_TABLE_ROWS:,} rows are shown; --format csv prints them all."
+            )
 
 
-def _plain(value: Any) -> Any:
-    """JSON has no decimals, NaN or infinity."""
+def _for_json(value: Any) -> Any:
+    """Return `value` with floats for decimals, and None for NaN and infinity, as JSON needs."""
     if isinstance(value, dict):
-        return {str(key): _plain(it) for key, it in value.items()}
+        return {str(key): _for_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(it) for it in value]
+        return [_for_json(item) for item in value]
     if isinstance(value, float | decimal.Decimal):
         return float(value) if math.isfinite(value) else None
     return value
@@ -62,11 +77,5 @@ def _plain(value: Any) -> Any:
 
 def _csv_cell(value: Any) -> Any:
     if isinstance(value, list | dict):
-        return json.dumps(_plain(value), default=str, ensure_ascii=False)
+        return json.dumps(_for_json(value), default=str, ensure_ascii=False)
     return spreadsheet_text(value) if isinstance(value, str) else value
-
-
-def _print_table(columns: Sequence[str], rows: list[Sequence[Any]]) -> None:
-    print("\n".join(text_table(columns, rows[:_MOST_TABLE_ROWS])))
-    if len(rows) > _MOST_TABLE_ROWS:
-        note(f"Only the first {_MOST_TABLE_ROWS:,} rows are shown; --format csv prints them all.")

@@ -6,8 +6,8 @@ import polars as pl
 
 from rooflake.demo.workload import Op
 from rooflake.devices import DeviceProfile
+from rooflake.ingest.pricing import PricingInputs
 from rooflake.price.judge import judge
-from rooflake.price.terms import Terms
 from rooflake.schema.judgements import PRICES
 from rooflake.schema.observations import DESCRIPTIONS
 
@@ -15,7 +15,7 @@ from rooflake.schema.observations import DESCRIPTIONS
 def usual_times(ops: Iterable[Op], devices: Iterable[DeviceProfile]) -> dict[str, dict[Op, float]]:
     """Each op's time in microseconds, by device name."""
     distinct = list(dict.fromkeys(ops))
-    terms = {at: Terms(it, 0, []) for at, it in enumerate(devices)}
+    terms = {at: PricingInputs(it, 0, []) for at, it in enumerate(devices)}
     rows = [
         _description(op) | {"source_id": source, "description_id": at}
         for source in terms

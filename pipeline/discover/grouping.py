@@ -1,146 +1,174 @@
-"""The default collection of a new source. Traces share one only as parts of one capture."""
+"""Give each source its collection, and each new collection its name."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from rooflake.discover.duplicates import run_keys, table_keys
+from rooflake.discover.files import reader_of
+from rooflake.discover.labels import SettingsFiles
 from rooflake.discover.paths import collection_folder, date_in, version_in
+from rooflake.discover.scan import Scan
+from rooflake.errors import SourceError
 from rooflake.read.formats import FORMATS
-from rooflake.read.names import has_profilers_stamp, process_root, without_slice
+from rooflake.read.names import has_profilers_stamp, process_root
 from rooflake.schema.ledger import Source
 
 _RANKS_START_WITHIN_NS = 120 * 10**9
 
 
+def assign_collections(scan: Scan, settings: SettingsFiles, name: str | None) -> dict[str, str]:
+    """Set the collection keys in `scan.seen`, and return the names of the new collections by key.
+
+    `name` wins, then a name given earlier, then a `collection.toml`, then a source's old key.
+    """
+    keys_by_name = {collection.collection: key for key, collection in scan.collections.items()}
+    keys, asked_for, unassigned = {}, {}, {}
+    for path, source in scan.seen.items():
+        old, labels = scan.stored.get(path), {}
+        with suppress(SourceError):  # Reported when the collection is labelled.
+            labels = settings.of(Path(path).parent)
+        was_assigned = old and old.format and (old.source_id or old.status == "skipped")
+        old_key = old.collection_key if old and was_assigned else None
+        if name:
+            keys[path] = keys_by_name.get(name, name)
+        elif "name" in labels and (not old_key or Path(old_key).is_absolute()):
+            keys[path] = str(labels["folder"])
+            asked_for[keys[path]] = labels["name"]
+        elif old_key:
+            keys[path] = old_key
+        elif source.format:
+            unassigned[path] = source
+    scan.assigned_by_default = set(unassigned)
+    assigned = [
+        replace(source, collection_key=keys.get(path, source.collection_key))
+        for path, source in (scan.stored | scan.seen).items()
+        if source.format and path not in unassigned
+    ]
+    for path, key in (keys | default_keys(unassigned.values(), assigned)).items():
+        if key != scan.seen[path].collection_key:
+            scan.seen[path] = replace(scan.seen[path], collection_key=key)
+
+    used = {source.collection_key for source in scan.seen.values() if source.has_collection}
+    names = short_names(used - scan.collections.keys(), [*used, *scan.collections], keys_by_name)
+    free = {key: wanted for key, wanted in asked_for.items() if wanted not in keys_by_name}
+    return {key: free.get(key, short_name) for key, short_name in names.items()}
+
+
+def short_names(new: Iterable[str], keys: Iterable[str], taken: Collection[str]) -> dict[str, str]:
+    """Name each `new` key by its shortest suffix that fits no other key and is not `taken`."""
+    owners = Counter(suffix for key in set(keys) for suffix in _suffixes(key))
+    return {
+        key: next((name for name in _suffixes(key) if owners[name] <= 1 and name not in taken), key)
+        for key in new
+    }
+
+
+def _suffixes(key: str) -> list[str]:
+    path = Path(key)
+    sizes = range(1, len(path.parts)) if path.is_absolute() else ()
+    return ["/".join(path.parts[-size:]) for size in sizes]
+
+
+def default_keys(new: Iterable[Source], assigned: Sequence[Source]) -> dict[str, str]:
+    """Return a collection key for each new source. Traces share one only as parts of one run."""
+    keys, taken = {}, {source.collection_key for source in assigned if source.kind == "trace"}
+    arriving, present = defaultdict(list), defaultdict(list)
+    for source in new:
+        if reader_of(source).stands_alone:
+            keys[source.source] = source.source
+        else:
+            arriving[collection_folder(Path(source.source)), source.kind].append(source)
+    for source in assigned if arriving else ():
+        place = collection_folder(Path(source.source)), source.kind
+        if place in arriving and not reader_of(source).stands_alone:
+            present[place].append(source)
+    for (folder, kind), sources in arriving.items():
+        if kind == "table":
+            keys |= _keys_for_tables(folder, sources, present[folder, kind])
+        else:
+            keys |= _keys_for_traces(folder, sources, present[folder, kind], taken)
+    return keys
+
+
+def _keys_for_tables(folder: str, new: list[Source], assigned: list[Source]) -> dict[str, str]:
+    """Key tables by their folder, unless it names no version and they state different ones."""
+    by_version = {source.version: source.collection_key for source in assigned}
+    versions = {source.version for source in (*new, *assigned)} - {None}
+    if len(versions) < 2 or version_in(Path(folder).parts):
+        return {source.source: folder for source in new}
+    return {source.source: by_version.setdefault(source.version, source.source) for source in new}
+
+
+def _keys_for_traces(
+    folder: str, new: list[Source], assigned: list[Source], taken: set[str]
+) -> dict[str, str]:
+    """Key a run by its folder if it is alone there, or else by its own path. Adds to `taken`."""
+    keys: dict[str, str] = {}
+    runs = _group_into_runs(new, assigned)
+    for run in runs:
+        path = Path(run.members[0].source)
+        choices = [str(process_root(path)), str(path)]
+        # A bare file that someone dated is the first of many, so it leaves the folder's key free.
+        is_bare = process_root(path) == path and not has_profilers_stamp(path)
+        if len(runs) == 1 and not (is_bare and date_in([path.name])):
+            choices.insert(0, folder)
+        key = run.key or next((choice for choice in choices if choice not in taken), str(path))
+        taken.add(key)
+        keys |= {source.source: key for source in run.members}
+    return {source.source: keys[source.source] for source in new}
+
+
 @dataclass(eq=False)
-class _Capture:
+class _Run:
+    """The trace files of one run: its ranks, their slices and their other exports."""
+
     key: str | None = None
     members: list[Source] = field(default_factory=list)
     ranks: set[int | None] = field(default_factory=set)
 
-    def distance_ns(self, source: Source) -> int | None:
-        """How far apart they started, if `source` can be one more rank of this capture."""
+    def gap_ns(self, source: Source) -> int | None:
+        """Return how far apart they started, or None if `source` cannot be one more rank."""
         first = self.members[0]
-        if self.ranks & {None, source.rank}:
+        if source.rank is None or self.ranks & {None, source.rank}:
             return None
-        apart = (
-            abs(source.started_ns - first.started_ns)
-            if source.started_ns and first.started_ns
-            else 0
-        )
+        ours, theirs = first.started_ns, source.started_ns
+        gap = abs(ours - theirs) if ours and theirs else 0
         # Names may differ in date across midnight, but then so do the start times.
-        other_day = not apart and _named_date(source) != _named_date(first)
-        return None if other_day or apart > _RANKS_START_WITHIN_NS else apart
+        other_day = not gap and _named_date(source) != _named_date(first)
+        return None if other_day or gap > _RANKS_START_WITHIN_NS else gap
 
 
-def default_keys(new: Iterable[Source], placed: Sequence[Source]) -> dict[str, str]:
-    """Return a collection key for each new source, given those that already have theirs."""
-    keys, taken = {}, {it.collection_key for it in placed if it.kind == "trace"}
-    folders: dict[tuple[str, str | None], tuple[list[Source], list[Source]]] = defaultdict(
-        lambda: ([], [])
-    )
-    for source in new:
-        if FORMATS[source.format or ""].stands_alone:
-            keys[source.source] = source.source
-        else:
-            folders[collection_folder(Path(source.source)), source.kind][0].append(source)
-    for source in placed if folders else ():
-        home = collection_folder(Path(source.source)), source.kind
-        if home in folders and not FORMATS[source.format or ""].stands_alone:
-            folders[home][1].append(source)
-    for (folder, kind), (arriving, there) in folders.items():
-        if kind == "table":
-            keys |= _table_keys(folder, arriving, there)
-        else:
-            keys |= _keys_in(folder, _captures(arriving, there), arriving, taken)
-    return keys
+def _group_into_runs(new: list[Source], assigned: list[Source]) -> list[_Run]:
+    stored_runs = {source.collection_key: _Run(source.collection_key) for source in assigned}
+    runs = list(stored_runs.values())
+    run_of: dict[Hashable, _Run] = {}
+
+    def add(source: Source, run: _Run) -> None:
+        run.members.append(source)
+        run.ranks.add(source.rank)
+        run_of.update(dict.fromkeys([*table_keys(source), *run_keys(source, source.format)], run))
+
+    for source in assigned:
+        add(source, stored_runs[source.collection_key])
+    for source in sorted(new, key=lambda source: (source.started_ns or 0, source.source)):
+        keys, own = table_keys(source), reader_of(source)
+        for other in FORMATS.values():
+            if other.repeats == own.name or other.name == own.repeats:
+                keys += run_keys(source, other.name)
+        run = next((run_of[key] for key in keys if key in run_of), None) or _nearest(source, runs)
+        if run is None:
+            runs.append(run := _Run())
+        add(source, run)
+    return runs
 
 
-def _table_keys(folder: str, new: list[Source], placed: list[Source]) -> dict[str, str]:
-    """Tables share their folder, unless it names no version and they state different ones."""
-    homes = {it.version: it.collection_key for it in placed}
-    versions = {it.version for it in (*new, *placed)} - {None}
-    if len(versions) < 2 or version_in(Path(folder).parts):
-        return {it.source: folder for it in new}
-    return {it.source: homes.setdefault(it.version, it.source) for it in new}
-
-
-def ties_of(source: Source) -> list[Hashable]:
-    """What a file has in common with the other slices, and other exports, of its table."""
-    path, known = Path(source.source), FORMATS[source.format or ""]
-    root, family = process_root(path), known.repeats or known.name
-    ties: list[Hashable] = [without_slice(path)]
-    if source.started_ns and root != path:
-        ties.append((root, family, source.started_ns))
-    return ties
-
-
-def _captures(new: list[Source], placed: list[Source]) -> list[_Capture]:
-    by_key = {it.collection_key: _Capture(it.collection_key) for it in placed}
-    captures = list(by_key.values())
-    by_tie: dict[Hashable, _Capture] = {}
-
-    def add(source: Source, capture: _Capture) -> None:
-        capture.members.append(source)
-        capture.ranks.add(source.rank)
-        by_tie.update(dict.fromkeys([*ties_of(source), *run_marks(source, source.format)], capture))
-
-    for source in placed:
-        add(source, by_key[source.collection_key])
-    for source in sorted(new, key=lambda it: (it.started_ns or 0, it.source)):
-        twins = (it for name in _twin_formats(source) for it in run_marks(source, name))
-        tied = (by_tie[it] for it in (*ties_of(source), *twins) if it in by_tie)
-        capture = next(tied, None) or _nearest(source, captures)
-        if capture is None:
-            captures.append(capture := _Capture())
-        add(source, capture)
-    return captures
-
-
-def run_marks(source: Source, as_format: str | None) -> list[Hashable]:
-    """How a file of another format that holds the same run is known: by folder, or by its start."""
-    path = Path(source.source)
-    marks: list[Hashable] = [(as_format, process_root(path))]
-    return [*marks, (as_format, path.parent, source.started_ns)] if source.started_ns else marks
-
-
-def _twin_formats(source: Source) -> set[str | None]:
-    own = FORMATS[source.format or ""]
-    return {it.name for it in FORMATS.values() if it.repeats == own.name or it.name == own.repeats}
-
-
-def _nearest(source: Source, captures: list[_Capture]) -> _Capture | None:
-    if source.rank is None:
-        return None
-    fitting = [(apart, it) for it in captures if (apart := it.distance_ns(source)) is not None]
-    return min(fitting, key=lambda it: it[0])[1] if fitting else None
-
-
-def _keys_in(
-    folder: str, captures: list[_Capture], new: list[Source], taken: set[str]
-) -> dict[str, str]:
-    """A capture that is alone takes the folder's path. Others take their own."""
-    keys: dict[str, str] = {}
-    for capture in captures:
-        path = Path(capture.members[0].source)
-        choices = [str(process_root(path)), str(path)]
-        if len(captures) == 1 and not _is_a_dated_drop(path):
-            choices.insert(0, folder)
-        key = capture.key or next((it for it in choices if it not in taken), str(path))
-        taken.add(key)
-        keys |= {source.source: key for source in capture.members}
-    return {source.source: keys[source.source] for source in new}
+def _nearest(source: Source, runs: list[_Run]) -> _Run | None:
+    gaps = {run: gap for run in runs if (gap := run.gap_ns(source)) is not None}
+    return min(gaps, key=lambda run: gaps[run], default=None)
 
 
 def _named_date(source: Source) -> object:
     return date_in([process_root(Path(source.source)).name])
-
-
-def _is_a_dated_drop(path: Path) -> bool:
-    """A bare file that someone dated is the first of many."""
-    return (
-        process_root(path) == path
-        and not has_profilers_stamp(path)
-        and date_in([path.name]) is not None
-    )

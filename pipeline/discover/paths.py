@@ -1,4 +1,4 @@
-"""What a path says: where a capture's folder is, and its date, version and workload."""
+"""What a path says: where a run's folder is, and its date, version and workload."""
 
 import datetime
 import re
@@ -14,21 +14,21 @@ _DATE = re.compile(
     r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
 )
 _VERSION = re.compile(r"(?<![\d.])v?\d+(\.\d+)+[\w.]*|^v\d+$")
-_SAYS_NOTHING = re.compile(
-    "(?i)((night|nightly|day|run|build|capture|drop|reports?|{})[-_ ]?\\d*)?|\\d+|{}|{}".format(
-        "|".join(it.file_name for it in FORMATS.values()), OWN_FOLDER.pattern, _RANK_FOLDER.pattern
-    )
+_PROFILE_NAMES = "|".join(reader.file_name for reader in FORMATS.values())
+_GENERIC_NAME = re.compile(
+    rf"(?i)((night|nightly|day|run|build|capture|drop|reports?|{_PROFILE_NAMES})[-_ ]?\d*)?"
+    rf"|\d+|{OWN_FOLDER.pattern}|{_RANK_FOLDER.pattern}"
 )
 
 
 def collection_folder(path: Path) -> str:
-    """The nearest folder that is neither the profiler's own nor one rank's."""
+    """Return the nearest folder above `path` that is neither the profiler's own nor one rank's."""
     folder = process_root(path).parent
     return str(folder.parent if _RANK_FOLDER.fullmatch(folder.name) else folder)
 
 
 def date_in(names: Iterable[str]) -> datetime.date | None:
-    """The first date that any of these names holds."""
+    """Return the first date that any of these names holds."""
     for name in names:
         for match in _DATE.finditer(name):
             with suppress(ValueError):
@@ -37,16 +37,16 @@ def date_in(names: Iterable[str]) -> datetime.date | None:
 
 
 def version_in(parts: Sequence[str]) -> str | None:
-    """The nearer of the last two folders that is named like a version, such as `cann8.3`."""
+    """Return the nearer of the last two parts that is named like a version, such as `cann8.3`."""
     names = (_DATE.sub("", TABLE_EXTENSION.sub("", part)).strip("-_ ") for part in parts[:-3:-1])
     return next((name for name in names if _VERSION.search(name)), None)
 
 
 def workload_in(parts: Sequence[str]) -> str | None:
-    """The nearest name that still says something once dates and versions are taken out."""
+    """Return the last part, less any date, that is no version and no generic name like `run3`."""
     for part in reversed(parts):
         name = _DATE.sub("", TABLE_EXTENSION.sub("", part))
         name = "" if _VERSION.search(name) else name.strip("-_./ ")
-        if not _SAYS_NOTHING.fullmatch(name):
+        if not _GENERIC_NAME.fullmatch(name):
             return name
     return None

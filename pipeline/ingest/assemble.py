@@ -14,23 +14,22 @@ _TIME = pl.col("duration_us")
 
 
 def assemble(
-    batches: Sequence[tuple[int, Batch]], format: Format
+    batches: Sequence[tuple[int, Batch]], reader: Format
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Each batch comes with the id of its source."""
-    read = _stacked([(source_id, it.rows) for source_id, it in batches])
+    """Return the rows and the descriptions of `batches`, each paired with its source's id."""
+    read = _stacked([(source_id, batch.rows) for source_id, batch in batches])
     counters = read.select(pl.col(r"^(number|text)_\d+$"))
     rows = ROWS.conform(read).hstack(counters).with_columns(pl.col("counted").fill_null(True))
     rows = reject(rows, _TIME < 0, pl.format("the duration is negative: {} us", _TIME))
 
-    described = _stacked([(source_id, it.descriptions) for source_id, it in batches])
-    descriptions = tidy(DESCRIPTIONS.conform(format.describe(described)))
+    described = _stacked([(source_id, batch.descriptions) for source_id, batch in batches])
+    descriptions = tidy(DESCRIPTIONS.conform(reader.describe(described)))
     faults = descriptions[*_KEY, "fault"].drop_nulls("fault")
     if not faults.is_empty():
         rows = rows.join(faults, on=_KEY, how="left", maintain_order="left")
         rows = reject(rows, pl.col("fault").is_not_null(), pl.col("fault")).drop("fault")
-    rows = rows.with_columns(
-        description_id=pl.when(pl.col("reason").is_null()).then("description_id")
-    )
+    is_op = pl.col("reason").is_null()
+    rows = rows.with_columns(description_id=pl.when(is_op).then("description_id"))
 
     tally = _tally(rows)
     descriptions = descriptions.drop(set(tally.columns) - set(_KEY))
@@ -38,15 +37,14 @@ def assemble(
 
 
 def _stacked(frames: list[tuple[int, pl.DataFrame]]) -> pl.DataFrame:
-    ids = pl.concat(
-        pl.Series("source_id", [key]).new_from_index(0, it.height) for key, it in frames
-    )
-    return pl.concat(
-        [it for _, it in frames], how="diagonal_relaxed", rechunk=len(frames) > 20
-    ).with_columns(ids)
+    ids = (pl.Series("source_id", [key]).new_from_index(0, frame.height) for key, frame in frames)
+    parts = [frame for _, frame in frames]
+    stacked = pl.concat(parts, how="diagonal_relaxed", rechunk=len(parts) > 20)
+    return stacked.with_columns(pl.concat(ids))
 
 
 def _tally(rows: pl.DataFrame) -> pl.DataFrame:
+    """Return each description's count of rows and calls, and the statistics of their times."""
     calls = pl.col("measured_calls")
     return (
         rows.lazy()

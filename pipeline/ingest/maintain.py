@@ -7,7 +7,7 @@ from rooflake.arguments import OneOrMany, listed
 from rooflake.discover.labels import check_device
 from rooflake.errors import SourceError, UsageError
 from rooflake.hbm.budget import check_budget
-from rooflake.ingest.commit import settle
+from rooflake.ingest.commit import compact_and_reprice
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.change import Change
 from rooflake.lake.lake import Location, find_collection, open_lake
@@ -21,15 +21,14 @@ def reprice(
     device: str | None = None,
     profiles: OneOrMany = (),
 ) -> int:
-    """Price what is stored under the current models and profiles; return the sources repriced.
+    """Model the stored ops again where that is out of date; return the sources repriced.
 
     `budget` and `device` relabel the `collections` named, or else all of them.
     """
     collections, profiles = listed(collections), listed(profiles)
     if device and not collections:
-        raise UsageError(
-            f"name the collections that ran on it: rooflake reprice NAME --device {device}"
-        )
+        example = f"rooflake reprice NAME --device {device}"
+        raise UsageError(f"name the collections that ran on it: {example}")
     with open_lake(lake).transaction() as change:
         keys = {_key_of(change, name) for name in collections} or set(change.collections)
         labels: dict[str, Any] = {}
@@ -48,22 +47,21 @@ def reprice(
         for key in keys:
             old = change.collections[key]
             change.collections[key] = replace(old, **labels, pinned=sorted({*old.pinned, *labels}))
-        return settle(change, profiles)
+        return compact_and_reprice(change, profiles)
 
 
 def remove(collection: str, lake: Location = None) -> str:
     """Take a collection out of the lake, and return its name. Its files are not touched."""
     with open_lake(lake).transaction() as change:
         key = _key_of(change, collection)
-        change.sources = {
-            path: it for path, it in change.sources.items() if it.collection_key != key
-        }
+        kept = (source for source in change.sources.values() if source.collection_key != key)
+        change.sources = {source.source: source for source in kept}
         name = change.collections.pop(key).collection
-        settle(change)
+        compact_and_reprice(change)
     return name
 
 
 def _key_of(change: Change, suffix: str) -> str:
-    names = {key: it.collection for key, it in change.collections.items()}
+    names = {key: collection.collection for key, collection in change.collections.items()}
     name = find_collection(names, suffix)
     return next(key for key in names if names[key] == name)

@@ -1,13 +1,15 @@
 """What a backfill is asked to do."""
 
-import codecs
 import datetime
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
-from rooflake.discover.settings import LABELS
+from rooflake.arguments import OneOrMany, listed
+from rooflake.discover.labels import LABELS
 from rooflake.errors import UsageError
 from rooflake.hbm.budget import check_budget
+from rooflake.lake.lake import Location, lake_root
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,30 @@ class Request:
         if self.since and self.until and self.since > self.until:
             raise UsageError(f"--since {self.since} is after --until {self.until}")
         try:
-            codecs.lookup(self.encoding or "utf-8")
-        except LookupError:
-            raise UsageError(
-                f"'{self.encoding}' is no encoding; try utf-8, utf-16 or gbk"
-            ) from None
+            "".encode(self.encoding or "utf-8")  # Unlike `codecs.lookup`, this refuses `hex`.
+        except (LookupError, ValueError):
+            message = f"'{self.encoding}' is not a text encoding; try utf-8, utf-16, cp1252 or gbk"
+            raise UsageError(message) from None
 
     @property
     def labels(self) -> dict[str, Any]:
         return {name: value for name in LABELS if (value := getattr(self, name)) is not None}
+
+
+def request_for(
+    paths: OneOrMany, lake: Location = None, profiles: OneOrMany = (), **options: Any
+) -> Request:
+    """Return a request with absolute paths, which means the same in any working directory."""
+    for name in ("date", "since", "until"):
+        if isinstance(options.get(name), str):
+            try:
+                options[name] = datetime.date.fromisoformat(options[name])
+            except ValueError:
+                raise UsageError(f"{name} must be a date such as 2026-03-09") from None
+    if options.get("budget") is not None:
+        options["budget"] = str(options["budget"])
+    return Request(_absolute(paths), str(lake_root(lake)), profiles=_absolute(profiles), **options)
+
+
+def _absolute(paths: OneOrMany) -> list[str]:
+    return [str(Path(path).expanduser().absolute()) for path in listed(paths)]

@@ -8,11 +8,13 @@ from typing import Any
 
 from rooflake import sql
 from rooflake.ingest.plan import Plan
+from rooflake.ingest.request import Request
 from rooflake.lake.lake import Lake
 from rooflake.read.recognise import ROUTINE
 from rooflake.schema.ledger import Source
 
 Rows = list[dict[str, Any]]
+_SHOWN_LABELS = ("collection", "device", "workload", "version", "date")
 
 
 @dataclass
@@ -25,7 +27,7 @@ class Summary:
     skipped: int = 0
     repriced: int = 0
     failed: dict[str, str] = field(default_factory=dict)
-    """The cause for each source in scope that stands as failed."""
+    """By path, why each file in scope could not be read, in this run or an earlier one."""
     newly_failed: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     rows_read: int = 0
@@ -37,90 +39,79 @@ class Summary:
     """The collections in scope, with their labels and the number of files read."""
 
     def lines(self) -> list[str]:
-        counts = {
-            "to read" if self.dry_run else "landed": self.landed,
-            "unchanged": self.unchanged,
-            "skipped": self.skipped,
-            "failed": len(self.failed),
-        } | ({"repriced": self.repriced} if self.repriced else {})
-        lines = ["Sources: " + ", ".join(f"{count:,} {what}" for what, count in counts.items())]
+        """Return the summary as text for people."""
+        lines = [
+            f"Sources: {self.landed:,} {'to read' if self.dry_run else 'landed'}, "
+            f"{self.unchanged:,} unchanged, {self.skipped:,} skipped, {len(self.failed):,} failed"
+            + (f", {self.repriced:,} repriced" if self.repriced else "")
+        ]
         if self.rows_read:
+            read, kept = self.rows_read, self.rows_kept
+            lines.append(f"Rows: {read:,} read, {kept:,} kept, {read - kept:,} rejected")
+        for group in self.rejected:
+            held = f"{group['time_us'] / 1000:,.3f} ms of" if group["time_us"] else "no"
             lines.append(
-                f"Rows: {self.rows_read:,} read, {self.rows_kept:,} kept, "
-                f"{self.rows_read - self.rows_kept:,} rejected"
-            )
-        for it in self.rejected:
-            held = f"{it['time_us'] / 1000:,.3f} ms of" if it["time_us"] else "no"
-            lines.append(
-                f"  {it['rows']:,} {it['reason']}, holding {held} measured time; "
-                f"the first is {it['first']}"
+                f"  {group['rows']:,} {group['reason']}, holding {held} measured time; "
+                f"the first is {group['first']}"
             )
         failures = [f"Failed: {path}: {why}" for path, why in self.failed.items()]
-        return [*lines, *_first(self.notes, "notes"), *_first(failures, "failures")]
+        return [*lines, *_shortened(self.notes, "notes"), *_shortened(failures, "failures")]
 
 
-def _first(lines: list[str], what: str, most: int = 12) -> list[str]:
+def _shortened(lines: list[str], what: str, most: int = 12) -> list[str]:
     rest = [f"... and {len(lines) - most:,} more {what}; see the `sources` view"]
     return lines if len(lines) <= most else lines[:most] + rest
 
 
-def summarise(lake: str, plan: Plan, read: list[Source], *, dry_run: bool = False) -> Summary:
-    """`read` is the sources that this run read, or in a dry run would."""
-    outcomes = plan.outcomes | {it.source: it for it in read}
+def summarise(request: Request, plan: Plan, read: list[Source], repriced: int) -> Summary:
+    """Sum up a backfill. `read` is the sources that it read, or in a dry run would."""
+    outcomes = plan.outcomes | {source.source: source for source in read}
     for path in plan.unsettled:
         outcomes.pop(path, None)
-    statuses = Counter(it.status for it in outcomes.values())
-    landed = [it for it in read if it.status == "landed"]
-    per_collection = Counter(it.collection_key for it in landed)
-    failed = {
-        path: it.error or "" for path, it in sorted(outcomes.items()) if it.status == "failed"
-    }
+    statuses = Counter(source.status for source in outcomes.values())
+    landed = [source for source in read if source.status == "landed"]
+    files = Counter(source.collection_key for source in landed)
+    failures = (source for _, source in sorted(outcomes.items()) if source.status == "failed")
+    failed = {source.source: source.error or "" for source in failures}
     summary = Summary(
-        lake,
-        dry_run,
+        request.lake,
+        request.dry_run,
         landed=len(landed),
         unchanged=statuses["landed"] - len(landed),
         skipped=statuses["skipped"],
+        repriced=repriced,
         failed=failed,
-        newly_failed=[it for it, why in failed.items() if plan.earlier_failures.get(it) != why],
-        notes=_notes(plan, read, outcomes.values()),
+        newly_failed=[path for path in failed if plan.earlier_failures.get(path) != failed[path]],
+        notes=list(_notes(plan, landed, outcomes.values())),
         collections=[
-            {
-                name: getattr(it, name)
-                for name in ("collection", "device", "workload", "version", "date")
-            }
-            | {"files": per_collection[key]}
-            for key, it in plan.collections.items()
+            {name: getattr(collection, name) for name in _SHOWN_LABELS} | {"files": files[key]}
+            for key, collection in plan.collections.items()
         ],
     )
-    if landed and not dry_run:
+    if landed and not request.dry_run:
         _add_row_figures(summary, landed)
     return summary
 
 
-def _notes(plan: Plan, read: list[Source], outcomes: Iterable[Source]) -> list[str]:
-    notes = [f"Still being written, so left for the next run: {it}" for it in plan.unsettled]
-    notes += [f"Left out, as it has no date: {it}" for it in plan.undated]
-    notes += [
-        f"No ops: {it.source}: {it.error}" for it in read if it.status == "landed" and it.error
-    ]
-    skipped = (it for it in outcomes if it.status == "skipped")
-    return notes + [
-        f"Skipped: {it.source}: {it.error}" for it in skipped if it.error not in ROUTINE
-    ]
+def _notes(plan: Plan, landed: list[Source], outcomes: Iterable[Source]) -> Iterable[str]:
+    yield from (f"Still being written, so left for the next run: {path}" for path in plan.unsettled)
+    yield from (f"Left out, as it has no date: {name}" for name in plan.undated)
+    yield from (f"No ops: {source.source}: {source.error}" for source in landed if source.error)
+    for source in outcomes:
+        if source.status == "skipped" and source.error not in ROUTINE:
+            yield f"Skipped: {source.source}: {source.error}"
 
 
 def _add_row_figures(summary: Summary, landed: list[Source]) -> None:
-    ids = {"sources": [it.source_id for it in landed]}
+    ids = {"sources": [source.source_id for source in landed]}
     lake = Lake(Path(summary.lake))
-    with lake.connect():  # Keeps the catalog open between the queries.
+    with lake.connect():  # Keeps the database open between the queries.
         kept, dropped, unknown = lake.records(sql.query("backfill/landed_rows"), ids)[0].values()
-        summary.rows_read = sum(it.rows_read for it in landed)
-        summary.rows_kept = kept
-        if dropped or any(it.rows_refused for it in landed):
-            paths = {"sources": [it.source for it in landed]}
+        summary.rows_read, summary.rows_kept = sum(source.rows_read for source in landed), kept
+        if dropped or any(source.rows_refused for source in landed):
+            paths = {"sources": [source.source for source in landed]}
             summary.rejected = lake.records(sql.query("backfill/rejected_by_reason"), paths)
-        if any(it.kind == "trace" for it in landed):
+        if any(source.kind == "trace" for source in landed):
             summary.costliest = lake.records(sql.query("backfill/costliest_ops"), ids)
     if unknown:
         summary.notes.append(f"Unknown dtypes, counted as 2 bytes: {', '.join(sorted(unknown))}")

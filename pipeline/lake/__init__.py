@@ -1,1 +1,1 @@
-"""Immutable parquet files, a manifest that lists them, and a DuckDB catalog of views."""
+"""Immutable parquet files, a manifest that lists them, and a DuckDB database of views."""

@@ -12,7 +12,7 @@ import duckdb
 from rooflake import sql
 from rooflake.digests import code_version, pricing_version
 from rooflake.errors import LakeError, UsageError
-from rooflake.lake.manifest import CATALOG, DATA, Manifest, read_manifest
+from rooflake.lake.manifest import DATA, DATABASE, Manifest, read_manifest
 
 if TYPE_CHECKING:  # A query starts in half the time without polars.
     import polars as pl
@@ -24,7 +24,7 @@ Parameters = Sequence[Any] | Mapping[str, Any] | None
 
 
 def lake_root(location: Location) -> Path:
-    """The folder named, or else `ROOFLAKE_LAKE`, or else `./lake`."""
+    """Return the folder named, or else `ROOFLAKE_LAKE`, or else `./lake`."""
     root = Path(location or os.environ.get("ROOFLAKE_LAKE") or "lake").expanduser().resolve()
     if root.is_file():
         raise UsageError(f"{root} is a file; give the lake's folder")
@@ -32,6 +32,8 @@ def lake_root(location: Location) -> Path:
 
 
 class Lake:
+    """A lake's folder. Each call sees its latest commit."""
+
     def __init__(self, root: Path) -> None:
         self.root = root
 
@@ -45,28 +47,34 @@ class Lake:
         return manifest
 
     def connect(self) -> duckdb.DuckDBPyConnection:
-        """A read-only connection to the lake as it is now. Later commits do not change it."""
+        """Return a read-only connection to the lake as it is now, which no later commit changes."""
         if manifest := self.republish():
-            return sql.connect(self.root / DATA / manifest.catalog, read_only=True)
-        return self._connect_in_memory()
+            return sql.connect(self.root / DATA / manifest.database, read_only=True)
+        from rooflake.lake.database import define_stored, define_views
+
+        connection = sql.connect()  # The lake cannot be written, so its views are built in memory.
+        define_views(connection)
+        define_stored(connection, self.manifest(), self.root / DATA)
+        return connection
 
     def republish(self) -> Manifest | None:
-        """The manifest, once its catalog is in place. None if the lake cannot be written."""
+        """Bring the database up to date. Return the manifest, or None if that cannot be written."""
         if self._is_published(manifest := self.manifest()):
             return manifest
+        if not os.access(self.root, os.W_OK):
+            return None
         try:
             with self.transaction():
-                pass  # Any commit rebuilds the catalog after a move, a crash or an upgrade.
+                pass  # Any commit rebuilds the database after a move, a crash or an upgrade.
         except LakeError:
             return None
         return self.manifest()
 
     def frame(self, query: str, parameters: Parameters = None) -> "pl.DataFrame":
-        """Run SQL on the views."""
-        import polars as pl
-
+        """Run SQL on the views, and return the result as a polars frame."""
         with self.connect() as connection:
-            return pl.DataFrame(connection.sql(query, params=parameters))
+            frame: pl.DataFrame = connection.sql(query, params=parameters).pl()
+        return frame
 
     def records(self, query: str, parameters: Parameters = None) -> list[dict[str, Any]]:
         """Run SQL on the views, for a result small enough to hold as dictionaries."""
@@ -76,12 +84,12 @@ class Lake:
             return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
 
     def collection(self, suffix: str) -> str:
-        """The name of the one collection that has this name, or whose path ends in it."""
-        found = self.records(sql.query("lake/collection_names"))
-        return find_collection({it["collection_key"]: it["collection"] for it in found}, suffix)
+        """Return the name of the one collection that has this name, or whose path ends in it."""
+        rows = self.records(sql.query("lake/collection_names"))
+        return find_collection({row["collection_key"]: row["collection"] for row in rows}, suffix)
 
     def prices_are_stale(self) -> bool:
-        """Whether a model or a profile file has changed since the lake was last priced."""
+        """Tell whether a model or a profile file has changed since the lake was last priced."""
         manifest = self.manifest()
         return manifest.pricing_version != pricing_version(manifest.profile_folders)
 
@@ -91,22 +99,10 @@ class Lake:
         return transaction(self.root)
 
     def _is_published(self, manifest: Manifest) -> bool:
-        current, public = self.root / DATA / manifest.catalog, self.root / CATALOG
-        return (
-            (manifest.root, manifest.code_version) == (str(self.root), code_version())
-            and current.is_file()
-            and public.is_file()
-            and filecmp.cmp(current, public)
-        )
-
-    def _connect_in_memory(self) -> duckdb.DuckDBPyConnection:
-        from rooflake.lake.catalog import define_views
-        from rooflake.lake.state import State
-
-        connection = sql.connect()
-        define_views(connection)
-        State(self.root).define_stored(connection)
-        return connection
+        current, public = self.root / DATA / manifest.database, self.root / DATABASE
+        if (manifest.root, manifest.code_version) != (str(self.root), code_version()):
+            return False
+        return current.is_file() and public.is_file() and filecmp.cmp(current, public)
 
 
 def open_lake(location: Location = None) -> Lake:
@@ -117,15 +113,15 @@ def open_lake(location: Location = None) -> Lake:
 
 
 def find_collection(names: Mapping[str, str], suffix: str) -> str:
-    """Pick from `names`, which maps keys to names. A file's extension may be left off."""
+    """Return the one collection name that `suffix` fits. `names` maps keys to names."""
     suffix = suffix.rstrip("/")
     if suffix in names.values():
         return suffix
-    path = str(Path(suffix).resolve())
-    whole = [
+    path, ending = str(Path(suffix).resolve()), f"/{suffix}"
+    whole = [  # Whole parts of a path, with or without a file's extension.
         name
         for key, name in names.items()
-        if key == path or any(it.endswith(f"/{suffix}") for it in (key, key.rpartition(".")[0]))
+        if key == path or key.endswith(ending) or key.rpartition(".")[0].endswith(ending)
     ]
     found = whole or [name for key, name in names.items() if suffix and key.endswith(suffix)]
     if len(found) == 1:

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rooflake.errors import LakeError
+from rooflake.lake.migrations import FORMAT_VERSION, upgrade_manifest
 
-FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
-CATALOG = "lake.duckdb"
+DATABASE = "lake.duckdb"
 DATA = "data"
 LOCK = ".lock"
 
@@ -23,7 +23,7 @@ class Segment:
     descriptions: int
     files: dict[str, str]
     """The file that holds each table's part."""
-    terms: dict[str, str]
+    priced_with: dict[str, str]
     """For each source id in it, a digest of the model, profile and budget that priced it."""
     groups: list[list[Any]]
     """Each distinct collective, group size and placement in it."""
@@ -32,9 +32,10 @@ class Segment:
 @dataclass
 class Manifest:
     rooflake_format: int = FORMAT_VERSION
+    """The format of the lake's files. It stays an older one until a transaction migrates them."""
     root: str = ""
-    """Where the lake was when its catalog, which holds absolute paths, was written."""
-    catalog: str = ""
+    """Where the lake was when its database, which holds absolute paths, was written."""
+    database: str = ""
     code_version: str = ""
     pricing_version: str = ""
     tables: dict[str, str] = field(default_factory=dict)
@@ -52,23 +53,17 @@ class Manifest:
 
     def files(self) -> set[str]:
         parts = (self.tables, *(segment.files for segment in self.segments))
-        return {name for files in parts for name in files.values()} | ({self.catalog} - {""})
-
-    def to_json(self) -> str:
-        return json.dumps(self, default=vars)
+        return {name for files in parts for name in files.values()} | ({self.database} - {""})
 
 
 def belongs_to_a_lake(path: Path) -> bool:
-    """So that a lake inside a folder of profiles is not scanned."""
-    return (
-        path.name in (DATA, MANIFEST, CATALOG)
-        and path.with_name(MANIFEST).exists()
-        and path.with_name(LOCK).exists()
-    )
+    """Tell whether `path` is a lake's own file or folder, which a scan must leave out."""
+    has_the_name = path.name in (DATA, MANIFEST, DATABASE)
+    return has_the_name and path.with_name(MANIFEST).exists() and path.with_name(LOCK).exists()
 
 
 def read_manifest(root: Path) -> Manifest | None:
-    """Return None if there is no lake here yet."""
+    """Return the lake's manifest, or None if there is no lake here yet."""
     path = root / MANIFEST
     try:
         content = json.loads(path.read_bytes())
@@ -77,11 +72,13 @@ def read_manifest(root: Path) -> Manifest | None:
                 f"{root} has lake format {content['rooflake_format']}, which is newer than this "
                 f"rooflake reads ({FORMAT_VERSION}); upgrade rooflake"
             )
-        return Manifest(**content | {"segments": [Segment(**it) for it in content["segments"]]})
+        upgrade_manifest(content)
+        segments = [Segment(**fields) for fields in content["segments"]]
+        return Manifest(**content | {"segments": segments})
     except FileNotFoundError:
-        if (root / CATALOG).exists() and not path.exists():
+        if (root / DATABASE).exists() and not path.exists():
             raise LakeError(
-                f"{root} has a {CATALOG} but no {MANIFEST}; restore that, or choose another --lake"
+                f"{root} has a {DATABASE} but no {MANIFEST}; restore that, or choose another --lake"
             ) from None
         return None
     except (ValueError, KeyError, TypeError) as error:

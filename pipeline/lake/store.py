@@ -19,18 +19,18 @@ from rooflake.schema.table import Table
 
 GRACE_VARIABLE = "ROOFLAKE_GRACE_SECONDS"
 DEFAULT_GRACE_SECONDS = 24 * 3600
-
 _OWN_NAME = re.compile(r"([a-z_]+-[0-9a-f]{16})([0-9a-f]{8})\.[a-z]+(\.wal)?")
+_WRITE_ERRORS = (OSError, duckdb.IOException, duckdb.FatalException, duckdb.TransactionException)
 
 
-def _check(stem: str) -> str:
+def _checksum(stem: str) -> str:
     return f"{zlib.crc32(stem.encode()):08x}"
 
 
 def _is_own(name: str) -> bool:
-    """A name ends in its own checksum, which tells rooflake's files from anyone else's."""
+    """Tell rooflake's files from anyone else's, by the checksum that ends their names."""
     match = _OWN_NAME.fullmatch(name)
-    return match is not None and _check(match[1]) == match[2]
+    return match is not None and _checksum(match[1]) == match[2]
 
 
 def sync(path: Path) -> None:
@@ -51,8 +51,11 @@ class Store:
     def new_file(self, kind: str, suffix: str) -> Path:
         self.folder.mkdir(parents=True, exist_ok=True)
         stem = f"{kind}-{secrets.token_hex(8)}"
-        self.written.append(self.folder / f"{stem}{_check(stem)}{suffix}")
+        self.written.append(self.folder / f"{stem}{_checksum(stem)}{suffix}")
         return self.written[-1]
+
+    def file_names(self) -> set[str]:
+        return {path.name for path in self.folder.iterdir()}
 
     def write(self, table: Table, frame: pl.DataFrame) -> str:
         path = self.new_file(table.name, ".parquet")
@@ -64,27 +67,23 @@ class Store:
         return path.name
 
     def scan(self, *names: str) -> pl.LazyFrame:
-        return pl.concat(
-            [pl.scan_parquet(self.folder / name, glob=False) for name in names], how="diagonal"
-        )
+        parts = [pl.scan_parquet(self.folder / name, glob=False) for name in names]
+        return pl.concat(parts, how="diagonal")
 
     def read(self, table: Table, name: str | None) -> pl.DataFrame:
         return table.conform(self.scan(name).collect()) if name else table.empty()
 
     @contextmanager
     def undone_on_failure(self) -> Iterator[None]:
-        """Give back the space of unlisted files at once, since the failure may be a full disk."""
+        """On any failure delete the unlisted files, and report a failed write as `LakeError`."""
         try:
             yield
         except BaseException as error:
-            for path in self.written:
+            for path in self.written:  # At once, since the failure may be a full disk.
                 path.unlink(missing_ok=True)
-            if isinstance(
-                error,
-                OSError | duckdb.IOException | duckdb.FatalException | duckdb.TransactionException,
-            ):
+            if isinstance(error, _WRITE_ERRORS):
                 raise LakeError(
-                    f"cannot write the lake at {self.root}: {error}. It stands as last committed"
+                    f"cannot write the lake at {self.root}: {error}. Its last commit is intact"
                 ) from error
             raise
 
@@ -94,7 +93,7 @@ class Store:
             grace = float(os.environ.get(GRACE_VARIABLE, DEFAULT_GRACE_SECONDS))
         except ValueError as error:
             raise UsageError(f"{GRACE_VARIABLE} must be a number of seconds") from error
-        for name in filter(_is_own, {it.name for it in self.folder.iterdir()} - manifest.files()):
+        for name in filter(_is_own, self.file_names() - manifest.files()):
             path = self.folder / name
             with suppress(FileNotFoundError):  # Another writer may be undoing its own work.
                 if time.time() - manifest.retired.get(name, path.stat().st_mtime) > grace:

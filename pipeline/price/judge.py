@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cache
+from typing import Any
 
 import duckdb
 import polars as pl
@@ -11,7 +12,6 @@ from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
 from rooflake.digests import model_version
 from rooflake.hbm.budget import over_budget
 from rooflake.launch import launch_tables
-from rooflake.price.terms import Terms
 from rooflake.schema.judgements import PRICES
 from rooflake.schema.table import Table
 from rooflake.work import work
@@ -24,7 +24,7 @@ _PRICED_FROM = (
 )
 
 
-def judge(descriptions: pl.DataFrame, terms: Mapping[int, Terms]) -> dict[Table, pl.DataFrame]:
+def judge(descriptions: pl.DataFrame, terms: Mapping[int, Any]) -> dict[Table, pl.DataFrame]:
     """Return the derived tables. `terms` has an entry for each source id in `descriptions`."""
     profiles = {it.profile.name: it.profile for it in terms.values()}
     labels = pl.DataFrame(

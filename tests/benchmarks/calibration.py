@@ -32,7 +32,7 @@ ROWS = """
 
 def hide_a_fifth(table, seed):
     """A GEMM's shape is its (n, k). A hidden shape is hidden for every m and every dtype."""
-    shape = [it for it in SIZES if it in table.columns and it != "m"]
+    shape = [name for name in SIZES if name in table.columns and name != "m"]
     shapes = table[shape].unique().sort(shape)
     chosen = np.random.default_rng(seed).permutation(shapes.height) < round(shapes.height / 5)
     table = table.join(shapes.with_columns(hidden=chosen), shape, maintain_order="left")
@@ -41,10 +41,10 @@ def hide_a_fifth(table, seed):
 
 def two_nearest(table, labels):
     """Add `baseline_us` to the hidden rows, from measured rows that have the same labels."""
-    sizes = [it for it in SIZES if it in table.columns]
+    sizes = [name for name in SIZES if name in table.columns]
     for part in table.partition_by(labels):
         seen, hidden = part.filter(~part["hidden"]), part.filter("hidden")
-        points = [np.log(it[sizes].to_numpy().clip(1)) for it in (seen, hidden)]
+        points = [np.log(part[sizes].to_numpy().clip(1)) for part in (seen, hidden)]
         distance, at = KDTree(points[0]).query(points[1], 2)
         efficiencies = (seen["sol_us"] / seen["true_us"]).to_numpy()[at]
         efficiency = np.average(efficiencies, axis=1, weights=1 / (distance + 1e-9))
@@ -77,7 +77,7 @@ def run_split(folder, seed):
             stack=pl.lit("/".join(path.parts[-3:-1])),
         )
         kept = ["device", "table", "stack", "true_us", "baseline_us", *rows.columns[3:]]
-        parts += [it[kept] for it in two_nearest(table, labels)]
+        parts += [estimate[kept] for estimate in two_nearest(table, labels)]
     return pl.concat(parts), seconds
 
 
@@ -107,7 +107,7 @@ def main():
         for seed in range(arguments.splits):
             hidden, seconds = run_split(folder.resolve(), seed)
             results.append(scores(hidden))
-            took = ", ".join(f"{name} {it:.1f}" for name, it in seconds.items())
+            took = ", ".join(f"{name} {spent:.1f}" for name, spent in seconds.items())
             print(f"{folder.name} split {seed}: {took}", flush=True)
     means = pl.concat(results).group_by("device", "table", "stack").mean()
     means = means.sort("table", "device", "stack").with_columns(

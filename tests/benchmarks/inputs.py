@@ -61,7 +61,10 @@ def write_grid(path, rows):
         pl.format('"{},{}"', m, n).alias("Output Shapes"),
         pl.lit("DT_BF16").alias("Output Data Types"),
         pl.lit("ND").alias("Output Formats"),
-        *(pl.lit(0).alias(f"Profiling {it} Duration(us)") for it in ("Average", "Median", "Std")),
+        *(
+            pl.lit(0).alias(f"Profiling {kind} Duration(us)")
+            for kind in ("Average", "Median", "Std")
+        ),
         *(pl.lit(0).alias(f"Profiling Average counter_{at}") for at in range(25)),
     ).write_csv(path)
 

@@ -70,7 +70,9 @@ class Bench:
                     output.seek(0)
                     sys.exit(f"{command} failed:\n{output.read().decode()[-2000:]}")
             costs.append(Cost(time.perf_counter() - began, usage.ru_maxrss / 1024))
-        return Cost(statistics.median(it.seconds for it in costs), max(it.mib for it in costs))
+        return Cost(
+            statistics.median(cost.seconds for cost in costs), max(cost.mib for cost in costs)
+        )
 
     def command(self, *arguments, **options):
         return self.time(ROOFLAKE, *arguments, "--lake", self.lake, **options)
@@ -182,7 +184,7 @@ def year(bench):
         plain = bench.time(sys.executable, "-c", PLAIN_DUCKDB, bench.lake / "lake.duckdb", query)
         frame = bench.time(sys.executable, "-c", FRAME, bench.lake, query)
         target = (
-            None if view == "regressions" else max(it.seconds for it in (cost, plain, frame)) < 1
+            None if view == "regressions" else max(way.seconds for way in (cost, plain, frame)) < 1
         )
         ways = (
             f"`{view}` of that year (plain DuckDB {plain.seconds:.2f} s, Python "
@@ -202,7 +204,9 @@ def year(bench):
     row("`reprice` the year", cost, "", None)
 
 
-CASES = {it.__name__: it for it in (large_trace, grid, tenstorrent, small_files, one_profile, year)}
+CASES = {
+    case.__name__: case for case in (large_trace, grid, tenstorrent, small_files, one_profile, year)
+}
 
 
 def main():

@@ -10,6 +10,7 @@ import sys
 import time
 import urllib.request
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,28 @@ def listed(address, what):
         f"{address}/api/{what}/filter", b"{}", {"Content-Type": "application/json"}
     )
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-        return sorted(json.load(response), key=lambda it: it.get("start_time") or it["created"])
+        return sorted(
+            json.load(response), key=lambda item: item.get("start_time") or item["created"]
+        )
+
+
+def artifacts_of(address, run):
+    return {
+        artifact["key"].removeprefix("rooflake-"): artifact["data"]
+        for artifact in listed(address, "artifacts")
+        if artifact["flow_run_id"] == run["id"] and artifact["key"]
+    }
+
+
+def tasks_of(address, lake):
+    """Return the attempts at each completed task of the one flow run on `lake`, by task name."""
+    runs = listed(address, "flow_runs")
+    (run_id,) = (run["id"] for run in runs if run["parameters"]["request"]["lake"] == str(lake))
+    return {
+        task["name"].rpartition("-")[0]: task["run_count"]
+        for task in listed(address, "task_runs")
+        if (task["flow_run_id"], task["state_type"]) == (run_id, "COMPLETED")
+    }
 
 
 def is_open(port):
@@ -73,27 +95,33 @@ def test_scheduled_runs_land_drops_and_report_a_failure_once(served):
     root, address, _ = served
 
     def ended():
-        runs = [it for it in listed(address, "flow_runs") if it["deployment_id"]]
-        return [it for it in runs if it["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
+        runs = [run for run in listed(address, "flow_runs") if run["deployment_id"]]
+        return [run for run in runs if run["state_type"] in ("COMPLETED", "FAILED", "CRASHED")]
 
     for day in range(1, 7):
         us = 150.0 if day == 6 else 100 + day / 10
         write_trace(root / f"incoming/2026-01-0{day}", [matmul(us=us, Type="Mat```Mul")] * 5)
-    (root / "incoming/Add.csv").write_text("version https://git-lfs.github.com/spec/v1\n")
+    (root / "incoming/Add```.csv").write_text("version https://git-lfs.github.com/spec/v1\n")
     (root / "incoming").rename(root / "drops/llm")
-    runs = wait_for(
-        lambda: (it := ended()) and "FAILED" in [x["state_type"] for x in it[:-1]] and it
-    )
+    wait_for(lambda: "FAILED" in [run["state_type"] for run in ended()[:-1]])
 
-    states = [it["state_type"] for it in runs]
+    runs = ended()
+    states = [run["state_type"] for run in runs]
     assert (states.count("FAILED"), states[-1]) == (1, "COMPLETED")
-    assert all(a["end_time"] <= b["start_time"] for a, b in zip(runs, runs[1:], strict=False))  # noqa: RUF007
+    assert all(first["end_time"] <= then["start_time"] for first, then in pairwise(runs))
     assert len(rows(root / "lake", EVERYTHING)) == 30
-    artifacts = {it["flow_run_id"]: it["data"] for it in listed(address, "artifacts")}
-    landing, later = artifacts[runs[states.index("FAILED")]["id"]], artifacts[runs[-1]["id"]]
-    assert re.search(r"6 landed.*New regressions\n\n``````\n.*2026-01-06", landing, re.DOTALL)
-    assert "Git LFS" in later
-    assert "New regressions" not in later
+    failed_run = runs[states.index("FAILED")]
+    landing, later = artifacts_of(address, failed_run), artifacts_of(address, runs[-1])
+    assert re.match(r"``````\nSources: 6 landed.*Add```\.csv", landing["summary"], re.DOTALL)
+    (regression,) = json.loads(landing["regressions"])
+    assert (regression["collection"], regression["op_type"]) == ("2026-01-06", "Mat```Mul")
+    assert json.loads(landing["costliest-ops"])[0]["calls"] == 30
+    assert [json.loads(run["failures"])[0]["new"] for run in (landing, later)] == [True, False]
+    assert later.keys() == {"summary", "failures"}
+    assert "Git LFS" in later["summary"]
+    assert "Git LFS" in failed_run["state"]["message"]
+    assert "Traceback" not in (root / "log").read_text()
+    assert (root / "lake/.schedule.lock").exists()
 
 
 def test_a_flow_gives_the_rows_of_a_direct_run(served, data, lake, tmp_path):
@@ -105,14 +133,49 @@ def test_a_flow_gives_the_rows_of_a_direct_run(served, data, lake, tmp_path):
     direct = land(data, tmp_path / "direct")
     for query in (EVERYTHING, "FROM rejected ORDER BY source", "FROM sources ORDER BY source"):
         assert rows(lake, query) == rows(direct, query)
-    (run,) = (
-        it
-        for it in listed(address, "flow_runs")
-        if it["parameters"]["request"]["lake"] == str(lake)
-    )
-    assert wait_for(
-        lambda: [it for it in listed(address, "task_runs") if it["flow_run_id"] == run["id"]]
-    )
+    assert not (lake / ".schedule.lock").exists()
+    wait_for(lambda: tasks_of(address, lake) == {"plan": 1, "read": 1, "commit": 1})
+
+
+FLAKY_FLOW = """
+import errno, sys
+from rooflake.flows import ingest
+from rooflake.ingest import read
+from rooflake.ingest.request import request_for
+
+faults, real = list(range(int(sys.argv[4]))), read.digests_of
+
+def digests_of(source):
+    if "/flaky/" in source.source and faults:
+        faults.pop()
+        raise OSError(errno.EIO, "Input/output error")
+    return real(source)
+
+read.digests_of, ingest._RETRY_DELAYS_SECONDS = digests_of, [0.1, 0.1]
+request = request_for(sys.argv[1], sys.argv[2], device=sys.argv[3])
+print(ingest.ingest(request, calibrate=True, return_state=True).name)
+"""
+
+
+@pytest.mark.parametrize(("faults", "state", "landed"), [(2, "Completed", 2), (3, "Failed", 1)])
+def test_prefect_retries_a_transient_fault(served, data, lake, faults, state, landed):
+    _, address, environment = served
+    for name in ("flaky", "good"):
+        write_trace(data / name, [matmul()])
+    command = [sys.executable, "-c", FLAKY_FLOW, data, lake, A2, str(faults)]
+    result = subprocess.run(command, env=environment, capture_output=True, text=True)
+    assert (result.stdout.strip(), "Traceback" in result.stderr) == (state, False), result.stderr
+    assert rows(lake, "SELECT count(*) FROM stored.rows") == [(landed,)]
+    wait_for(lambda: tasks_of(address, lake) == {"plan": 1, "read": 3, "commit": 1, "calibrate": 1})
+    assert len(rows(land(data, lake), EVERYTHING)) == 2
+
+
+def test_an_expected_failure_inside_a_task_logs_no_traceback(served, data, lake):
+    write_trace(data, [op()])
+    environment = served[2] | {"ROOFLAKE_GRACE_SECONDS": "soon"}
+    result = cli("backfill", data, "--device", A2, "--lake", lake, env=environment)
+    assert (result.returncode, "Traceback" in result.stderr) == (2, False), result.stderr
+    assert "rooflake: ROOFLAKE_GRACE_SECONDS must be" in result.stderr
 
 
 def test_a_cluster_gives_the_same_rows_though_a_worker_is_killed(served, data, lake, tmp_path):

@@ -12,7 +12,9 @@ from rooflake.flows.cli import app
 def run(tmp_path):
     table = [gemm(64, 768, 768, us=""), *gemm_grid(sizes=(256, 512, 1024))]
     land([write_csv(tmp_path / "in" / "gemm_perf.txt", table)], tmp_path / "lake", "H100_SXM")
-    return lambda *it: CliRunner().invoke(app, ["calibrate", f"--lake={tmp_path / 'lake'}", *it])
+    return lambda *options: CliRunner().invoke(
+        app, ["calibrate", f"--lake={tmp_path / 'lake'}", *options]
+    )
 
 
 def test_it_prints_errors_and_figures_and_writes_profiles(run, tmp_path):

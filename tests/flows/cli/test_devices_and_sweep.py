@@ -7,7 +7,7 @@ from builders import cli, land, matmul, write_trace
 def test_devices_lists_in_a_datasheets_units_without_a_lake(tmp_path):
     listed = cli("devices", cwd=tmp_path).stdout.splitlines()
     assert len(listed) == 2 + 25
-    assert next(it for it in listed if it.startswith("N300")).split()[3:] == [
+    assert next(line for line in listed if line.startswith("N300")).split()[3:] == [
         "65.54",
         "12",
         "288.0",
@@ -17,7 +17,7 @@ def test_devices_lists_in_a_datasheets_units_without_a_lake(tmp_path):
 
 
 def test_devices_shows_one_profile_or_names_the_nearest(tmp_path):
-    shown = [it.split() for it in cli("devices", "h100_sxm", cwd=tmp_path).stdout.splitlines()]
+    shown = [line.split() for line in cli("devices", "h100_sxm", cwd=tmp_path).stdout.splitlines()]
     assert ["bfloat16", "989e12"] in shown
     assert ["bandwidth_bytes_per_s", "450e9"] in shown
     unknown = cli("devices", "h100", cwd=tmp_path)

@@ -49,7 +49,7 @@ def test_nights_of_several_ranks_in_one_folder(data, lake):
             start = FIRST_START_US + night * DAY_US + rank * 1000
             trace = write_rank(data, rank, [op()], first_start_us=start)
             trace.parents[1].rename(data / f"host_{night}{rank}_ascend_pt")
-    assert [it[1:] for it in rows(land(data, lake), SIZES)] == [(2, 2), (2, 2)]
+    assert [row[1:] for row in rows(land(data, lake), SIZES)] == [(2, 2), (2, 2)]
 
 
 def test_equal_files_in_two_collections_are_two_and_in_one_are_one(data, lake):
@@ -68,7 +68,7 @@ def test_a_name_never_changes_and_any_clear_suffix_finds_it(data, lake):
     for workload in ("llm", "cnn"):
         write_trace(data / workload / "night", [op()])
         opened = land(data, lake)
-    assert [opened.collection(it) for it in ("night", "llm/night", "cnn/night")] == [
+    assert [opened.collection(suffix) for suffix in ("night", "llm/night", "cnn/night")] == [
         "night",
         "night",
         "cnn/night",
@@ -161,7 +161,7 @@ def test_tidying_up_lands_nothing_twice(data, lake, command):
     subprocess.run(command, shell=True, check=True, cwd=data)
     for _ in range(2):
         assert rows(land(data, lake), SIZES) == [("run", 2, 2), ("tables", 1, 1)]
-    assert all(Path(it).exists() for (it,) in rows(lake, "SELECT source FROM ops"))
+    assert all(Path(path).exists() for (path,) in rows(lake, "SELECT source FROM ops"))
 
 
 def test_a_named_collection_keeps_labels_and_never_mixes_devices(data, lake):

@@ -1,14 +1,19 @@
+import copy
 import errno
 import os
 import shutil
 import threading
-import time
 
 import pytest
 from builders import A2, collective, land, matmul, op, rows, value, write_rank, write_trace
 
 import rooflake
-from rooflake.ingest import stage, timeline, writer
+from rooflake.errors import SourceError, UsageError
+from rooflake.ingest import backfill as steps
+from rooflake.ingest import read, totals, writer
+from rooflake.ingest.commit import commit
+from rooflake.ingest.plan import plan
+from rooflake.ingest.request import request_for
 from rooflake.read import sheet
 
 TIMES = "SELECT list(duration_us ORDER BY source, line) FROM ops"
@@ -20,7 +25,9 @@ def backfill(paths, lake, **options):
 
 def files_of(lake):
     return {
-        it: it.stat().st_mtime_ns for it in lake.rglob("*") if it.is_file() and it.name != ".lock"
+        path: path.stat().st_mtime_ns
+        for path in lake.rglob("*")
+        if path.is_file() and path.name != ".lock"
     }
 
 
@@ -29,7 +36,7 @@ def test_running_again_reads_and_changes_nothing(data, lake, monkeypatch):
     (data / "notes.txt").write_text("hello")
     assert (backfill(data / "run", lake).landed, backfill(data, lake).landed) == (1, 0)
     before = files_of(lake)
-    monkeypatch.setattr("rooflake.discover.scan.survey", None)
+    monkeypatch.setattr("rooflake.discover.scan.inspect_file", None)
     summary = backfill(data, lake)
     assert (summary.landed, summary.unchanged, summary.skipped) == (0, 1, 2)
     assert files_of(lake) == before
@@ -73,9 +80,9 @@ def test_a_deleted_file_stays_until_it_is_removed(data, lake):
     "spoil",
     [
         lambda _: b"",
-        lambda it: it.partition(b"\n")[0] + b"\n",
+        lambda content: content.partition(b"\n")[0] + b"\n",
         lambda _: b"\0\xff" * 50,
-        lambda it: it[:-20],
+        lambda content: content[:-20],
     ],
 )
 def test_an_unreadable_new_version_keeps_the_rows_and_shows(data, lake, spoil):
@@ -116,7 +123,7 @@ def test_since_until_and_dry_run(data, lake):
         write_trace(data / f"2026-05-0{day}", [op()])
     span = {"since": "2026-05-02", "until": "2026-05-03"}
     preview = backfill(data, lake, dry_run=True, **span)
-    assert [it["collection"] for it in preview.collections] == ["2026-05-02", "2026-05-03"]
+    assert [row["collection"] for row in preview.collections] == ["2026-05-02", "2026-05-03"]
     assert not lake.exists()
     assert rows(land(data, lake, **span), "SELECT collection FROM ops ORDER BY 1") == [
         ("2026-05-02",),
@@ -129,14 +136,12 @@ def test_a_stopped_backfill_resumes(data, lake, monkeypatch):
         write_trace(data / f"night{at}", [op(us=at + 1.0)])
 
     def two_then_stop(jobs, root):
-        yield from (stage.stage([job], root) for job in jobs[:2])
+        yield from (read.read_batch([job], root) for job in jobs[:2])
         raise KeyboardInterrupt
-
-    from rooflake.ingest import backfill as steps
 
     monkeypatch.setattr(steps, "_LEAST_SECONDS_BETWEEN_COMMITS", 0)
     with pytest.raises(KeyboardInterrupt):
-        steps.run(steps.request_for(data, lake, device=A2), two_then_stop)
+        steps.run(request_for(data, lake, device=A2), steps.Steps(read=two_then_stop))
     done = value(lake, "SELECT count(*) FROM ops")
     assert done >= 1
     assert backfill(data, lake).landed == 3 - done
@@ -166,20 +171,42 @@ def test_a_file_that_is_being_written_waits_for_the_next_run(data, lake):
     assert backfill(data, lake, settle_seconds=0.1).landed == 2
 
 
-@pytest.mark.parametrize(("faults", "landed"), [(2, 1), (3, 0)])
-def test_passing_faults_are_retried_and_double_nothing(data, lake, monkeypatch, faults, landed):
-    write_trace(data, [op(), op()])
-    left, real = iter(range(faults)), stage.digests_of
+def test_a_transient_fault_raises_for_a_retry_or_else_fails_only_its_file(data, lake, monkeypatch):
+    flaky, _ = (write_trace(data / name, [op(), op()]) for name in ("flaky", "good"))
+    real = read.digests_of
 
-    def flaky(files):
-        if next(left, None) is not None:
+    def digests_of(source):
+        if source.source == str(flaky):
             raise OSError(errno.EIO, "Input/output error")
-        return real(files)
+        return real(source)
 
-    monkeypatch.setattr(stage, "digests_of", flaky)
-    monkeypatch.setattr(time, "sleep", lambda _: None)
-    assert backfill(data, lake).landed == landed
-    assert value(land(data, lake), "SELECT count(*) FROM stored.rows") == 2
+    with monkeypatch.context() as patch:
+        patch.setattr(read, "digests_of", digests_of)
+        jobs = plan(request_for(data, lake, device=A2)).jobs
+        with pytest.raises(SourceError, match="Input/output error"):
+            read.read_batch(jobs, str(lake), will_retry=True)
+        summary = backfill(data, lake)
+    assert (summary.landed, list(summary.failed)) == (1, [str(flaky)])
+    assert value(lake, "SELECT count(*) FROM stored.rows") == 2
+    assert backfill(data, lake).landed == 1
+    assert value(lake, "SELECT count(*) FROM stored.rows") == 4
+
+
+def test_a_commit_leaves_its_edits_as_they_were(data, lake):
+    write_trace(data, [op()])
+    planned = plan(request_for(data, lake, device=A2))
+    result = read.read_batch(planned.jobs, str(lake))
+    planned.edits.sources += result.sources
+    planned.edits.segments += result.segments
+    before = copy.deepcopy(planned.edits)
+    _, remaining = commit(str(lake), planned.edits)
+    assert (planned.edits, remaining.sources, value(lake, TIMES)) == (before, [], [10])
+
+
+@pytest.mark.parametrize("name", ["klingon", "hex", "rot13", "zlib", "undefined"])
+def test_only_a_text_encoding_is_taken(data, lake, name):
+    with pytest.raises(UsageError, match="not a text encoding"):
+        backfill(data, lake, encoding=name)
 
 
 def test_the_result_is_the_same_however_little_is_held_in_memory(data, tmp_path, monkeypatch):
@@ -188,10 +215,10 @@ def test_the_result_is_the_same_however_little_is_held_in_memory(data, tmp_path,
     whole = land(data, tmp_path / "whole")
     monkeypatch.setattr(sheet, "BLOCK_BYTES", 2000)
     monkeypatch.setattr(writer, "MOST_ROWS", 50)
-    monkeypatch.setattr(timeline, "_ROWS_SORTED_AT_ONCE", 30)
+    monkeypatch.setattr(totals, "_ROWS_SORTED_AT_ONCE", 30)
     pieces = land(data, tmp_path / "pieces")
     assert len(pieces.manifest().segments) > 3
-    assert max(it.rows for it in pieces.manifest().segments) <= 60
+    assert max(segment.rows for segment in pieces.manifest().segments) <= 60
     for query in (
         "FROM ops ORDER BY line",
         "FROM rejected",

@@ -12,6 +12,8 @@ from builders import A2, FIRST_START_US, ROOFLAKE, cli, land, op, rows, value, w
 import rooflake
 from rooflake.errors import LakeError
 from rooflake.ingest import backfill as steps
+from rooflake.ingest.read import read_here
+from rooflake.ingest.request import request_for
 from rooflake.lake.store import GRACE_VARIABLE, Store
 
 COUNT = "SELECT count(*) FROM ops"
@@ -49,6 +51,17 @@ def test_a_read_only_copy_can_be_read(data, lake, tmp_path, monkeypatch):
     assert (copy / "manifest.json").read_bytes() == before
 
 
+def test_results_come_as_polars_and_as_arrow(data, lake):
+    write_trace(data, [op()])
+    opened, query = land(data, lake), "SELECT line, input_shapes FROM ops"
+    expected = [{"line": 2, "input_shapes": [[64, 64], [64, 64]]}]
+    assert opened.frame(f"{query} WHERE line = ?", [2]).to_dicts() == expected
+    with opened.connect() as connection:
+        assert connection.sql(query).pl().to_dicts() == expected
+        assert connection.sql(query).to_arrow_table().to_pylist() == expected
+        assert connection.sql(query).arrow().read_all().to_pylist() == expected
+
+
 def test_a_held_connection_keeps_its_snapshot(data, lake):
     write_trace(data, [op()])
     with land(data, lake).connect() as held:
@@ -57,7 +70,7 @@ def test_a_held_connection_keeps_its_snapshot(data, lake):
         assert held.sql(COUNT).fetchall() == [(1,)]
 
 
-def test_a_client_that_wrote_to_the_catalog_and_died_does_no_harm(data, lake):
+def test_a_client_that_wrote_to_the_database_and_died_does_no_harm(data, lake):
     write_trace(data, [op()])
     land(data, lake)
     script = (
@@ -73,7 +86,7 @@ def test_a_client_that_wrote_to_the_catalog_and_died_does_no_harm(data, lake):
 def test_only_our_own_unused_files_are_cleared_and_only_after_the_grace(data, lake, monkeypatch):
     write_trace(data, [op()])
     superseded = {
-        lake / "data" / it for it in land(data, lake).manifest().segments[0].files.values()
+        lake / "data" / name for name in land(data, lake).manifest().segments[0].files.values()
     }
     orphan = Store(lake).new_file("rows", ".parquet")
     foreign = [
@@ -85,11 +98,11 @@ def test_only_our_own_unused_files_are_cleared_and_only_after_the_grace(data, la
         path.write_text("x")
     write_trace(data, [op(), op()])
     land(data, lake)
-    assert all(it.exists() for it in (orphan, *superseded))
+    assert all(path.exists() for path in (orphan, *superseded))
     monkeypatch.setenv(GRACE_VARIABLE, "0")
     assert value(land(data, lake), COUNT) == 2
-    assert not any(it.exists() for it in (orphan, *superseded))
-    assert all(it.exists() for it in foreign)
+    assert not any(path.exists() for path in (orphan, *superseded))
+    assert all(path.exists() for path in foreign)
 
 
 def test_small_files_are_compacted(data, lake):
@@ -137,8 +150,10 @@ def test_writers_at_once_lose_and_double_nothing(data, lake):
         write_trace(data / name / "run", [op(us=len(name) + 0.5)])
     shutil.copytree(data / "a", data / "c")
     command = [ROOFLAKE, "backfill", "--device", A2, "--lake", lake, data / "both"]
-    writers = [subprocess.Popen([*command, data / it], stdout=subprocess.DEVNULL) for it in "abc"]
-    assert [it.wait() for it in writers] == [0, 0, 0]
+    writers = [
+        subprocess.Popen([*command, data / name], stdout=subprocess.DEVNULL) for name in "abc"
+    ]
+    assert [writer.wait() for writer in writers] == [0, 0, 0]
     assert rows(lake, "SELECT count(*), count(DISTINCT collection) FROM ops") == [(4, 4)]
     assert value(lake, "SELECT count(*) FROM stored.rows") == 4
 
@@ -146,12 +161,12 @@ def test_writers_at_once_lose_and_double_nothing(data, lake):
 def backfill_around(other_writer, paths, lake, **options):
     """Let another writer commit between this backfill's plan and its commit."""
 
-    def stager(jobs, root):
-        staged = list(steps.stage_here(jobs, root))
+    def read_and_give_way(jobs, root):
+        results = list(read_here(jobs, root))
         other_writer()
-        return staged
+        return results
 
-    steps.run(steps.request_for(paths, lake, **options), stager)
+    steps.run(request_for(paths, lake, **options), steps.Steps(read=read_and_give_way))
 
 
 def test_two_writers_do_not_merge_their_captures(data, lake):

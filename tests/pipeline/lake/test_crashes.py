@@ -24,7 +24,7 @@ WHOLE_SOURCES = f"""
 def write_generation(data, generation, chosen):
     for at in chosen:
         write_trace(
-            data / f"night{at}", [matmul(m=it % 9 + 1, us=generation + 1.0) for it in range(ROWS)]
+            data / f"night{at}", [matmul(m=row % 9 + 1, us=generation + 1.0) for row in range(ROWS)]
         )
 
 

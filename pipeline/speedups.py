@@ -1,0 +1,62 @@
+"""Threads and tuning that only save time, each with the cost of going without it on two cores."""
+
+import gc
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+THREADS = min(_CORES or 1, 4)
+
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+# Without it, a backfill of one small profile takes 12% longer.
+@contextmanager
+def rare_garbage_collection() -> Iterator[None]:
+    """Collect garbage seldom during a command, and not at all as the interpreter exits."""
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.freeze()
+
+
+# Without it, one small profile takes 26% longer: DuckDB builds the views while Python imports.
+def start_early(work: Callable[[], object]) -> None:
+    """Start `work`, which caches its result, on a thread of its own."""
+    threading.Thread(target=work).start()
+
+
+# Without it, a grid of a million shapes takes 13% longer: it writes while the next rows are read.
+class BackgroundThread(ThreadPoolExecutor):
+    """Runs one step at a time beside the caller. No step queues, so memory stays flat."""
+
+    def __init__(self) -> None:
+        super().__init__(max_workers=1)
+        self._step: Future[None] | None = None
+
+    def start(self, step: Callable[[], None]) -> None:
+        self.wait()
+        self._step = self.submit(step)
+
+    def wait(self) -> None:
+        if self._step:
+            self._step.result()
+
+
+# Without it, 2,000 small files take 12% longer: one batch of them leaves cores idle.
+def map_on_threads(
+    work: Callable[[_Item], _Result], items: Iterable[_Item], stop: threading.Event
+) -> Iterator[_Result]:
+    """Yield the result for each item in order. If that is cut short, set `stop` for `work`."""
+    with ThreadPoolExecutor(THREADS) as threads:
+        try:
+            yield from threads.map(work, items)
+        except BaseException:
+            stop.set()  # Ctrl-C reaches only the main thread.
+            raise
