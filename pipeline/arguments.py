@@ -7,6 +7,6 @@ OneOrMany = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def listed(values: OneOrMany) -> list[str]:
-    """A lone name or path is one value, not a sequence of letters."""
+    """Return the names or paths as a list, also when only one is given."""
     many = [values] if isinstance(values, str | os.PathLike) else values
-    return [os.fspath(it) for it in many]
+    return [os.fspath(value) for value in many]

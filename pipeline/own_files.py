@@ -12,13 +12,13 @@ from rooflake.errors import UsageError
 def replace_own_files(folder: Path, files: Mapping[str, bytes], record_name: str) -> None:
     """Write `files`, by relative path, and delete those of an earlier call that are not among them.
 
-    A hidden record holds the digests of what was written, so an edited file is the user's too.
+    A hidden record holds the digests of what was written, so that an edited file is left alone.
     """
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file; give a folder")
     record = folder / record_name
     digests = {name: [xxh3_128_hexdigest(content)] for name, content in files.items()}
-    known = _read(record)
+    known = _read_digests(record)
     known |= {name: known.get(name, []) + new for name, new in digests.items()}
     present = {}
     for name in known:
@@ -34,25 +34,25 @@ def replace_own_files(folder: Path, files: Mapping[str, bytes], record_name: str
                 )
     folder.mkdir(parents=True, exist_ok=True)
     # Until the end the record holds both versions, so that a run which is stopped can be repeated.
-    write_whole(record, json.dumps(known).encode())
+    _write_atomically(record, json.dumps(known).encode())
     for name in present.keys() - files.keys():
         (folder / name).unlink()
     for name, content in files.items():
         if present.get(name) not in digests[name]:
-            write_whole(folder / name, content)
-    write_whole(record, json.dumps(digests).encode())
+            _write_atomically(folder / name, content)
+    _write_atomically(record, json.dumps(digests).encode())
 
 
-def _read(record: Path) -> dict[str, list[str]]:
+def _read_digests(record: Path) -> dict[str, list[str]]:
     try:
-        return {name: list(it) for name, it in json.loads(record.read_bytes()).items()}
+        return {name: list(known) for name, known in json.loads(record.read_bytes()).items()}
     except FileNotFoundError:
         return {}
     except (ValueError, TypeError, AttributeError):
         raise UsageError(f"{record} is damaged; delete it, or give another folder") from None
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def _write_atomically(path: Path, content: bytes) -> None:
     """Replace a file in one step, so that a full disk leaves the old one."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{xxh3_128_hexdigest(content)}.partial")

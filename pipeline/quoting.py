@@ -12,4 +12,4 @@ def spreadsheet_text(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, other than line feeds."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda it: repr(it[0])[1:-1], text)
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)

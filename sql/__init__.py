@@ -1,10 +1,14 @@
 """Views, macros and queries, one to a file."""
 
+import re
 from pathlib import Path
 
 import duckdb
 
 _FOLDER = Path(__file__).parent
+
+BASES = tuple(re.findall(r"'(\w+)'", (_FOLDER / "macros/weakest_basis.sql").read_text("utf-8")))
+"""The values of the column `basis`, from the most certain to the least."""
 
 
 def definitions(folder: str) -> dict[str, str]:

@@ -10,12 +10,7 @@ from rooflake.errors import UsageError
 from rooflake.lake.lake import Location, open_lake
 
 DEFAULT_THRESHOLD_PCT = 2.0
-_PARTS = {
-    "speed": "speed_us",
-    "call count": "call_count_us",
-    "added": "added_us",
-    "removed": "removed_us",
-}
+_PARTS = ("speed", "call_count", "added", "removed")
 
 
 @dataclass(frozen=True)
@@ -28,22 +23,24 @@ class Comparison:
 
     @property
     def slower(self) -> list[dict[str, Any]]:
-        return [it for it in self.rows if it["verdict"] == "slower"]
+        return [row for row in self.rows if row["verdict"] == "slower"]
 
     def total(self, column: str) -> float:
-        """The sum over the signatures whose change is known."""
-        return math.fsum(it[column] or 0 for it in self.rows if it["delta_us"] is not None)
+        """Sum a column over the signatures whose change is known."""
+        return math.fsum(row[column] or 0 for row in self.rows if row["delta_us"] is not None)
 
     def lines(self) -> list[str]:
-        verdicts = Counter(it["verdict"] for it in self.rows).most_common()
+        """Return a summary to print."""
+        verdicts = Counter(row["verdict"] for row in self.rows).most_common()
         lines = ["Signatures: " + ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts)]
         if self.base["device"] != self.new["device"]:
             lines.append(f"The devices differ: {self.base['device']} and {self.new['device']}")
         if self.base["kind"] == "table":
             return lines
-        if untimed := sum(it["delta_us"] is None for it in self.rows):
+        if untimed := sum(row["delta_us"] is None for row in self.rows):
             lines.append(f"{untimed:,} have no time in one collection, and are not in these totals")
-        parts = ", ".join(f"{name} {self.total(it):+,.1f}" for name, it in _PARTS.items())
+        totals = {part.replace("_", " "): self.total(f"{part}_us") for part in _PARTS}
+        parts = ", ".join(f"{name} {total:+,.1f}" for name, total in totals.items())
         lines.append(f"Per rank: {self._movement('base_us', 'new_us')} = {parts}")
         if abs(waiting := self.total("waiting_us")) >= 0.05:
             lines.append(f"Of the change in speed, {waiting:+,.1f} us is collectives' waiting")
@@ -63,15 +60,14 @@ def compare(
 ) -> Comparison:
     """Compare two collections. `threshold` is the least change, in percent, that gets a verdict."""
     opened = open_lake(lake)
-    with opened.connect():  # Keeps the catalog open between the queries.
+    with opened.connect():  # Keeps the lake's database open between the queries.
         names = {"base": opened.collection(base), "new": opened.collection(new)}
-        sides = [
-            opened.records(sql.query("lake/collection"), {"name": it})[0] for it in names.values()
-        ]
-        if sides[0]["kind"] != sides[1]["kind"]:
+        labels = sql.query("lake/collection")
+        before, after = (opened.records(labels, {"name": name})[0] for name in names.values())
+        if before["kind"] != after["kind"]:
             raise UsageError(
-                f"{names['base']} is a {sides[0]['kind']} and {names['new']} a {sides[1]['kind']}; "
+                f"{names['base']} is a {before['kind']} and {names['new']} a {after['kind']}; "
                 "`rooflake export` turns a trace into a table"
             )
         rows = opened.records(sql.query("compare"), names | {"threshold": threshold})
-    return Comparison(sides[0], sides[1], rows)
+    return Comparison(before, after, rows)

@@ -14,7 +14,7 @@ _DETAILS = {"matrix_flops_per_s", "vector_flops_per_s", "sm"}
 
 
 def known_devices(lake: Location = None, profiles: OneOrMany = ()) -> Catalog:
-    """The built-in profiles, those that the lake remembers if there is one, and `profiles`."""
+    """Load the built-in profiles, those that the lake (if any) remembers, and `profiles`."""
     if manifest := read_manifest(lake_root(lake)):
         open_lake(lake).republish()
     return Pricing.load(manifest or Manifest(), profiles).catalog
@@ -23,7 +23,7 @@ def known_devices(lake: Location = None, profiles: OneOrMany = ()) -> Catalog:
 def list_devices(
     name: str | None = None, lake: Location = None, profiles: OneOrMany = ()
 ) -> list[dict[str, Any]]:
-    """Rows of the `devices` view. One that is asked for by name also has its peaks and tiers.
+    """Return the rows of the `devices` view, or the one named, with its peaks and tiers.
 
     If there is a lake, it remembers `profiles`, and projects onto them from now on.
     """
@@ -35,5 +35,5 @@ def list_devices(
     profile = catalog.get(name)
     tiers = profile.interconnect.tiers if profile.interconnect else ()
     details = profile.model_dump(mode="json", include=_DETAILS)
-    details["tiers"] = [it.model_dump(mode="json", exclude_defaults=True) for it in tiers]
+    details["tiers"] = [tier.model_dump(mode="json", exclude_defaults=True) for tier in tiers]
     return [device_rows([profile]).row(0, named=True) | details]

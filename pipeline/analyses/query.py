@@ -26,7 +26,7 @@ def _connected(lake: Location) -> Iterator[duckdb.DuckDBPyConnection]:
 def query_rows(
     query: str, lake: Location = None
 ) -> Iterator[tuple[list[str], Iterator[tuple[Any, ...]]]]:
-    """Give the column names, and the rows as they are computed."""
+    """Yield the column names, and the rows as they are computed."""
     with _connected(lake) as connection:
         result = connection.execute(query)
         columns: list[str] = []

@@ -18,6 +18,7 @@ _DEFAULT_LINKS = "P150x8"
 _DEFAULT_TOPOLOGIES = ("ring:6", "torus_2d:2x3", "mesh_2d_no_wrap:2x3")
 _DEFAULT_RANKS = 8
 _MOST_CHIPS = 65_536
+_LABELS = ("device", "topology", "group_size", "collective", "message_bytes", "algorithm")
 
 
 def sweep(
@@ -31,7 +32,7 @@ def sweep(
     lake: Location = None,
     profiles: OneOrMany = (),
 ) -> pl.DataFrame:
-    """One row per device, topology, group size, collective and size of each rank's input.
+    """Return the modelled time by device, topology, group size, collective and message size.
 
     A topology such as `torus_2d:2x3` rewires each device with its own links. One without a size
     takes each of `ranks`.
@@ -42,7 +43,7 @@ def sweep(
     if not (devices or topologies or ranks):
         topologies = _DEFAULT_TOPOLOGIES
     catalog, sizes = known_devices(lake, profiles), _doubling(min_size, max_size)
-    chosen = [catalog.get(it) for it in devices or [_DEFAULT_LINKS]]
+    chosen = [catalog.get(name) for name in devices or [_DEFAULT_LINKS]]
     rows = []
     for device, topology, group_size in _systems(chosen, listed(topologies), ranks):
         static_us = device.static_cost.communication_us
@@ -54,34 +55,25 @@ def sweep(
                     f"is {device.max_ranks}. Lower --ranks, or choose another device"
                 )
             for size in sizes:
-                us, algorithm = min((it.us(size), it.algorithm) for it in costs)
-                rows.append(
-                    {
-                        "device": device.name,
-                        "topology": topology,
-                        "group_size": group_size,
-                        "collective": collective,
-                        "message_bytes": size,
-                        "algorithm": algorithm,
-                        "collective_us": us,
-                        "total_us": us + static_us,
-                    }
-                )
-    return pl.DataFrame(rows).unique(maintain_order=True)
+                us, algorithm = min((cost.us(size), cost.algorithm) for cost in costs)
+                labels = (device.name, topology, group_size, collective, size, algorithm)
+                rows.append((*labels, us, us + static_us))
+    columns = [*_LABELS, "collective_us", "total_us"]
+    return pl.DataFrame(rows, columns, orient="row").unique(maintain_order=True)
 
 
 def _doubling(smallest: str | int, largest: str | int) -> list[int]:
-    """Sizes from one like `16B` to one like `1GiB`, each twice the one before."""
+    """Return byte counts from `smallest` to `largest`, each twice the one before."""
     low, high = parse_bytes(smallest), parse_bytes(largest)
     if not 0 < low <= high < 2**63:
         raise UsageError(f"sizes must rise from at least 1B, not go from {smallest} to {largest}")
-    return sorted({low << it for it in range((high // low).bit_length())} | {high})
+    return sorted({low << shift for shift in range((high // low).bit_length())} | {high})
 
 
 def _systems(
     devices: Sequence[DeviceProfile], topologies: Sequence[str], ranks: Sequence[int]
 ) -> Iterator[tuple[DeviceProfile, str, int]]:
-    """Each device as it is to be priced, the name of its topology, and a group size."""
+    """Yield each device, rewired if asked, with the name of its topology and a group size."""
     for device in devices:
         wiring = device.interconnect
         if wiring is None:

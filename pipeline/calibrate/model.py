@@ -1,8 +1,6 @@
 """Learn the gap between roofline and measurement, and how far the result can be trusted.
 
-The trees are *taught* on some of the measured ops. An op is *blind* if no op of its own shape may
-be its neighbour, as for a new (n, k); otherwise it is *sighted*. A *view* is one pass over the
-taught ops with some neighbours hidden.
+An op has an *unseen shape* if no training row has its shape, as with a matmul's new (n, k).
 """
 
 from dataclasses import dataclass
@@ -18,24 +16,24 @@ from rooflake.calibrate.space import Floats, Indexes, Mask, Space
 COVERAGE = 0.8
 FOLDS = 5
 FEWEST_OPS = 20
-"""Measured, and then validated, before any prediction is made."""
+"""No prediction is made until this many ops are measured, and this many validated."""
 FEWEST_IN_SERIES = 3
 MOST_BEYOND = 2.0
 """How far past the measured range of a size a prediction may reach, as a factor."""
 MOST_BETWEEN = 8.0
 """How far it may be from the nearest measured op in any size, as a factor."""
 
-_SMALL = 1000
+_SMALL_MODEL_OPS = 1000
 _ENOUGH_VALIDATED = 1500
 _MOST_EXAMPLES = 50_000
-_MOST_VIEWS = 3
-_THINNING = 0.2
-_SIGHTED_SHARE = 0.15
+_MOST_PASSES = 3
+_DROPPED_SHARE = 0.2
+_SEEN_SHAPE_SHARE = 0.15
 
 
 @dataclass(frozen=True)
-class Learnt:
-    """Each array has a row for each op, and NaN where it does not apply."""
+class Predictions:
+    """Predicted times. Each array has a row for each op, and NaN where it does not apply."""
 
     held_out_us: Floats
     """A measured op's time, as predicted with its whole shape hidden."""
@@ -45,118 +43,118 @@ class Learnt:
     refusal: NDArray[np.object_]
 
 
-def learn(space: Space, duration_us: Floats) -> Learnt:
+def learn(space: Space, duration_us: Floats) -> Predictions:
     """Validate on the measured ops, and predict those whose time is NaN."""
     count, known = len(duration_us), ~np.isnan(duration_us)
     held_out, predicted, width = np.full((3, count), np.nan)
     refusal = np.full(count, "too few measurements of this kind of op", dtype=object)
+    result = Predictions(held_out, predicted, width, refusal)  # Filled in below.
     if known.sum() < FEWEST_OPS:
-        return Learnt(held_out, predicted, width, refusal)
+        return result
     neighbours, time = Neighbours(space), np.log(duration_us)
-    trials = _validate(neighbours, time, known)
+    validation = _validate(neighbours, time, known)
     # With too few weight shapes to hold any out, only single ops can be.
-    whole = next((it for it in (trials.blind, ~trials.blind) if it.sum() >= FEWEST_OPS), None)
-    if whole is not None:
-        held_out[trials.ops[whole]] = np.exp(time[trials.ops] + trials.errors)[whole]
-    if whole is None or known.all():
-        return Learnt(held_out, predicted, width, refusal)
+    tested = validation.unseen if validation.unseen.sum() >= FEWEST_OPS else ~validation.unseen
+    if tested.sum() < FEWEST_OPS:
+        return result
+    held_out[validation.ops[tested]] = np.exp(time[validation.ops] + validation.errors)[tested]
+    if known.all():
+        return result
 
-    blind = _is_new_shape(space, known)
-    evidence = neighbours.evidence(time, known, blind)
-    supported, near = _reach(space, known)
+    unseen = _has_unseen_shape(space, known)
+    evidence = neighbours.evidence(time, known, unseen)
+    supported, near = _in_range(space, known)
     refusal[supported & ~near] = "far outside the measured shapes"
     ops = ~known & supported & near
     if ops.any():
-        width[ops] = np.exp(trials.half_width(evidence.features[ops], blind[ops]))
-        predicted[ops] = np.exp(_predict(neighbours, time, known, evidence, ops, _MOST_VIEWS))
+        width[ops] = np.exp(validation.half_width(evidence.features[ops], unseen[ops]))
+        predicted[ops] = np.exp(_predict(neighbours, time, known, evidence, ops, _MOST_PASSES))
     predicted[np.isnan(width)] = np.nan
     refusal[~np.isnan(predicted)] = None
-    return Learnt(held_out, predicted, width, refusal)
+    return result
 
 
 @dataclass(frozen=True)
-class _Trials:
+class _Validation:
     """Predictions of measured ops that were hidden from the model."""
 
     ops: Indexes
     shapes: Indexes
-    blind: Mask
+    unseen: Mask
     errors: Floats
     features: Floats
 
-    def half_width(self, features: Floats, blind: Mask) -> Floats:
-        """A second model says where errors are large; trials that it never saw set the scale."""
+    def half_width(self, features: Floats, unseen: Mask) -> Floats:
+        """Return half of each interval's width, as a logarithm, by split conformal prediction."""
+        # A second model learns where errors are large. Errors that it never saw set the scale.
         misses = np.abs(self.errors)
         half = np.unique(self.shapes, return_inverse=True)[1] % 2 == 0
         expected, scale = np.ones(len(misses)), np.zeros(len(features))
-        floor = np.median(misses) / 4 + 1e-9
+        target = np.log(misses + (np.median(misses) / 4 + 1e-9))
         for part in (half, ~half):
-            taught = part if part.any() else ~part
-            trees = _Trees(
-                self.features[taught], np.log(misses[taught] + floor), rounds=60, leaves=8, leaf=40
-            )
+            training = part if part.any() else ~part
+            trees = _Trees(self.features[training], target[training], rounds=60, leaves=8, leaf=40)
             if not part.all():
                 expected[~part] = np.exp(trees.predict(self.features[~part]))
             scale += np.exp(trees.predict(features)) / 2
         for kind in (True, False):
-            scores = np.sort((misses / expected)[self.blind == kind])
+            scores = np.sort((misses / expected)[self.unseen == kind])
             rank = int(np.ceil(COVERAGE * (len(scores) + 1))) - 1
-            scale[blind == kind] *= scores[rank] if len(scores) >= FEWEST_OPS else np.nan
+            scale[unseen == kind] *= scores[rank] if len(scores) >= FEWEST_OPS else np.nan
         return scale
 
 
-def _validate(neighbours: Neighbours, time: Floats, known: Mask) -> _Trials:
-    """Hide a fifth of the shapes at a time, until there are enough errors to judge by."""
+def _validate(neighbours: Neighbours, time: Floats, known: Mask) -> _Validation:
+    """Hide a fifth of the shapes at a time, until enough errors have been measured."""
     space, random = neighbours.space, np.random.default_rng(0)
     fold_of = np.full(space.shapes.max() + 1, -1)
     measured = random.permutation(np.unique(space.shapes[known]))
     if len(measured) >= FOLDS:
         fold_of[measured] = np.arange(len(measured)) % FOLDS
     # Some single ops are hidden too, to learn the error where a weight shape is partly measured.
-    single = np.full(len(time), -1)
+    single, is_small = np.full(len(time), -1), known.sum() < _SMALL_MODEL_OPS
     if space.sweeps:
-        single = random.permutation(len(time)) % (FOLDS if known.sum() < _SMALL else 5 * FOLDS)
-    # Further views change a large model little, and would triple the cost of validating it.
-    views = _MOST_VIEWS if known.sum() < _SMALL else 1
+        single = random.permutation(len(time)) % (FOLDS if is_small else 5 * FOLDS)
+    # Further passes change a large model little, and would triple the cost of validating it.
+    passes = _MOST_PASSES if is_small else 1
     parts = []
     for fold in range(FOLDS):
-        taught = known & (fold_of[space.shapes] != fold) & (single != fold)
-        blind = _is_new_shape(space, taught)
-        ops = known & ~taught & np.logical_and(*_reach(space, taught))
+        training = known & (fold_of[space.shapes] != fold) & (single != fold)
+        unseen = _has_unseen_shape(space, training)
+        ops = known & ~training & np.logical_and(*_in_range(space, training))
         if ops.any():
             # The trees see none of the fold. Each op has all other shapes as neighbours, as an
             # unmeasured op will.
-            evidence = neighbours.evidence(time, known, blind)
-            errors = _predict(neighbours, time, taught, evidence, ops, views) - time[ops]
-            parts.append(
-                (np.flatnonzero(ops), space.shapes[ops], blind[ops], errors, evidence.features[ops])
-            )
-        if sum(len(it[0]) for it in parts) >= _ENOUGH_VALIDATED:
+            evidence = neighbours.evidence(time, known, unseen)
+            errors = _predict(neighbours, time, training, evidence, ops, passes) - time[ops]
+            features = evidence.features[ops]
+            parts.append((np.flatnonzero(ops), space.shapes[ops], unseen[ops], errors, features))
+        if sum(len(part[0]) for part in parts) >= _ENOUGH_VALIDATED:
             break
     none = (np.empty(0, int), np.empty(0, int), np.empty(0, bool), np.empty(0), np.empty((0, 0)))
-    return _Trials(*map(np.concatenate, zip(*parts or [none], strict=True)))
+    return _Validation(*map(np.concatenate, zip(*parts or [none], strict=True)))
 
 
 def _predict(
-    neighbours: Neighbours, time: Floats, known: Mask, evidence: Evidence, ops: Mask, views: int
+    neighbours: Neighbours, time: Floats, known: Mask, evidence: Evidence, ops: Mask, passes: int
 ) -> Floats:
-    """Train on each known op as its neighbours see it, then correct the guess for `ops`.
+    """Train on the error of each known op's first guess, then correct the guess for `ops`.
 
-    Each further view hides more neighbours, which teaches the trees about sparser surroundings.
+    Each pass after the first hides some neighbours, so that the trees also see sparser data.
     """
     space, random = neighbours.space, np.random.default_rng(1)
     shape_count = space.shapes.max() + 1
     few_shapes = len(np.unique(space.shapes[known])) < FOLDS
     features, targets, room = [], [], _MOST_EXAMPLES
-    for view in range(views):
-        dropped, sighted = random.random((2, shape_count))[:, space.shapes]
-        shown = known & ((dropped > _THINNING) | (view == 0) | few_shapes)
-        blind = ((sighted > _SIGHTED_SHARE) & (not few_shapes)) | (not space.sweeps)
+    for number in range(passes):
+        drop_draw, seen_draw = random.random((2, shape_count))[:, space.shapes]
+        shown = known & ((drop_draw > _DROPPED_SHARE) | (number == 0) | few_shapes)
+        unseen = ((seen_draw > _SEEN_SHAPE_SHARE) & (not few_shapes)) | (not space.sweeps)
         if room and shown.any():
-            seen = neighbours.evidence(time, shown, blind)
+            example = neighbours.evidence(time, shown, unseen)
             chosen = random.permutation(np.flatnonzero(known))[:room]
-            features.append(seen.features[chosen])
-            targets.append((time - seen.guess)[chosen])
+            features.append(example.features[chosen])
+            targets.append((time - example.guess)[chosen])
             room -= len(chosen)
     size = int(known.sum())
     trees = _Trees(
@@ -191,13 +189,13 @@ class _Trees:
         return np.asarray(self._trees.predict(features[:, self._varied]))
 
 
-def _is_new_shape(space: Space, known: Mask) -> Mask:
+def _has_unseen_shape(space: Space, known: Mask) -> Mask:
     curves = space.series * (space.shapes.max() + 1) + space.shapes
     return ~np.isin(curves, curves[known]) | (not space.sweeps)
 
 
-def _reach(space: Space, known: Mask) -> tuple[Mask, Mask]:
-    """Whether an op's series has enough known ops, and whether the op is near them."""
+def _in_range(space: Space, known: Mask) -> tuple[Mask, Mask]:
+    """Return whether each op's series has enough known ops, and whether the op is near them."""
     series, logs = space.series, space.extent
     supported = np.bincount(series, known)[series] >= FEWEST_IN_SERIES
     low, high = np.full((2, series.max() + 1, logs.shape[1]), np.nan)
@@ -207,6 +205,5 @@ def _reach(space: Space, known: Mask) -> tuple[Mask, Mask]:
     points = space.apart_by_series(logs)
     between = KDTree(points[known]).query(points, p=np.inf)[0]
     slack = 1.01
-    return supported, (beyond < np.log(MOST_BEYOND * slack)) & (
-        between < np.log(MOST_BETWEEN * slack)
-    )
+    near = (beyond < np.log(MOST_BEYOND * slack)) & (between < np.log(MOST_BETWEEN * slack))
+    return supported, near

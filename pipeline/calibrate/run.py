@@ -42,7 +42,7 @@ class Calibration:
     calibrated: int
     """Unmeasured signatures that now have a calibrated time."""
     refused: int
-    """Those of a measured op class that are left to the roofline."""
+    """Unmeasured signatures of a measured op class that are left to the roofline."""
     profiles: list[Path]
     """The device profiles that were written."""
 
@@ -54,7 +54,7 @@ def calibrate(
     only_stale: bool = False,
     profiles_to: str | Path | None = None,
 ) -> Calibration:
-    """Learn from the lake's measurements, and refresh its `predictions` and any stale prices.
+    """Learn from the lake's measurements, and refresh its `predictions` and stale modelled times.
 
     `devices` limits the work to those named, and `only_stale` to the stacks that have a stale
     prediction. `profiles_to` is a folder in which to write the fitted device profiles.
@@ -65,10 +65,10 @@ def calibrate(
     if profiles_to is not None and Path(profiles_to).is_file():
         raise UsageError(f"{profiles_to} is a file; give a folder for the profiles")
     catalog = Pricing.load(opened.manifest(), ()).catalog
-    named = [catalog.get(it).name for it in listed(devices)]
+    named = [catalog.get(name).name for name in listed(devices)]
     parts, fits, written = [pl.DataFrame(schema=_LEARNT)], [], list[Path]()
     with opened.connect() as connection:
-        stacks = pl.DataFrame(connection.sql(sql.query("calibration/stacks")))
+        stacks = connection.sql(sql.query("calibration/stacks")).pl()
         if missing := set(named) - set(stacks["device"]):
             raise UsageError(f"the lake has no measurements on {', '.join(sorted(missing))}")
         chosen = stacks.filter(
@@ -78,18 +78,18 @@ def calibrate(
         with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS)) as pool:
             jobs = []
             for stack in chosen.to_dicts():
-                ops = pl.DataFrame(connection.sql(sql.query("calibration/shapes"), params=stack))
+                ops = connection.sql(sql.query("calibration/shapes"), params=stack).pl()
                 if ops.is_empty():
                     continue
                 device = catalog.get(stack["device"])
-                jobs += [pool.submit(_learnt, it, stack, device) for it in _models(ops)]
+                jobs += [pool.submit(_learnt, part, stack, device) for part in _models(ops)]
                 row, profile = figures.fit_figures(ops, device)
                 fits.append(stack | row)
                 if profiles_to is not None and profile != device:
                     label = " ".join(filter(None, (stack["workload"], stack["version"])))
                     path = figures.write_profile(profile, label, Path(profiles_to), set(written))
                     written.append(path)
-            parts += [it.result() for it in jobs]
+            parts += [job.result() for job in jobs]
     learnt = pl.concat(parts)
     estimates = ESTIMATES.conform(learnt.filter(pl.col("duration_us").is_null()))
     _store(opened, estimates, stacks[list(STACK)], chosen)
@@ -103,7 +103,7 @@ def calibrate(
 
 
 def _models(ops: pl.DataFrame) -> list[pl.DataFrame]:
-    """The ops of each model, the largest first so that the threads finish together."""
+    """Split ops by the model that learns them, the largest part first."""
     own = pl.col("duration_us").count().over("op_class", "op_type") >= _OWN_MODEL_OPS
     parts = ops.with_columns(model=pl.when(own).then("op_type")).partition_by("op_class", "model")
     return sorted(parts, key=len, reverse=True)
@@ -131,12 +131,10 @@ def _errors(learnt: pl.DataFrame) -> pl.DataFrame:
 
     def percentiles(name: str, time: pl.Expr) -> dict[str, pl.Expr]:
         error = 100 * (time / pl.col("duration_us") - 1).abs()
-        return {
-            f"{name}median_pct": error.median(),
-            f"{name}p90_pct": error.quantile(0.9, "linear"),
-        }
+        median, p90 = error.median(), error.quantile(0.9, "linear")
+        return {f"{name}median_pct": median, f"{name}p90_pct": p90}
 
-    # Both are judged on the same ops, unless none could be held out.
+    # Both are measured on the same ops, unless none could be held out.
     roofline = pl.when(held_out | ~held_out.any()).then("roofline_us")
     group = (*STACK, "op_class", "recipe")
     return (
@@ -152,11 +150,9 @@ def _errors(learnt: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _store(
-    lake: Lake, estimates: pl.DataFrame, measured: pl.DataFrame, redone: pl.DataFrame
-) -> None:
-    """Replace the estimates of the stacks `redone`, and drop those of stacks that are gone."""
+def _store(lake: Lake, estimates: pl.DataFrame, stacks: pl.DataFrame, redone: pl.DataFrame) -> None:
+    """Replace the estimates of the stacks `redone`, and drop those of any not in `stacks`."""
     with lake.transaction() as change:
-        kept = change.get(ESTIMATES).join(measured, STACK, "semi", nulls_equal=True)
+        kept = change.get(ESTIMATES).join(stacks, STACK, "semi", nulls_equal=True)
         kept = kept.join(redone, STACK, "anti", nulls_equal=True)
         change.put(ESTIMATES, pl.concat([kept, estimates]).sort(*STACK, "signature_id"))

@@ -1,4 +1,4 @@
-"""Place ops in a space in which those near each other take a similar share of their roofline."""
+"""Give ops coordinates, so that ops near each other reach a similar share of their roofline."""
 
 from dataclasses import dataclass
 
@@ -15,34 +15,33 @@ Mask = NDArray[np.bool_]
 SERIES_GAP = 1e4
 
 _KIND = ("op", "input_types", "input_formats", "input_ranks", "math_fidelity", "placement")
-_MOST_DIMENSIONS = 24
+_MOST_DIMS = 24
 _MOST_AXES = 8
 _WAVE_TILES = ((64, 64), (64, 128), (128, 128), (128, 256), (256, 128))
 
 
 @dataclass(frozen=True)
 class Space:
-    """Each array has a row for each signature."""
+    """The coordinates and features of one op class. Each array has a row for each signature."""
 
     series: Indexes
     """Equal for ops that differ in nothing but sizes: the same op, dtypes, layouts and options."""
     sizes: Floats
     """A column for each axis along which a series varies, the finest first."""
     shapes: Indexes
-    """What is held out together: a matmul's weight shape, with every m; else one set of sizes."""
+    """Equal for ops that are held out together: a matmul's (n, k), else one set of sizes."""
     sweeps: bool
-    """Whether a shape spans the first axis."""
+    """Whether one shape has many ops along the first axis, as a matmul's (n, k) has along m."""
     extent: Floats
-    """Logarithms of what decides whether an op is like those measured: its sizes, or for an op
-    that only streams memory, its bytes."""
+    """Logarithms of the sizes, or of a streaming op's bytes: they limit how far predictions go."""
     log_roofline: Floats
     log_traffic: Floats
     work: Floats
-    """What is known about the op before any measurement."""
+    """The features that need no measurement."""
 
     @classmethod
     def of(cls, ops: pl.DataFrame, cores: int | None) -> "Space":
-        """`ops` are rows of the query `calibration_shapes`, all of one op class."""
+        """Build the space of `ops`: rows of the query `calibration/shapes`, all of one op class."""
         counts, options = _attributes(ops)
         kinds = ops.select(*_KIND, *options)
         series = group_ids(kinds)
@@ -54,18 +53,15 @@ class Space:
             "group_size",
             "message_bytes",
             *counts,
-            *(
-                dimensions.get(at, null_on_oob=True).alias(str(at))
-                for at in range(_MOST_DIMENSIONS)
-            ),
+            **{str(axis): dimensions.get(axis, null_on_oob=True) for axis in range(_MOST_DIMS)},
         ).fill_null(0)
-        sizes = candidates[_independent(candidates, series) or ["0"]]
+        sizes = candidates[_independent_sizes(candidates, series) or ["0"]]
         sweeps = sizes.columns[0] == "m" and sizes.width > 1
         if not sweeps:
-            sizes = sizes[sorted(sizes.columns, key=lambda it: -sizes[it].n_unique())]
+            sizes = sizes[sorted(sizes.columns, key=lambda name: -sizes[name].n_unique())]
         points = sizes.to_numpy().astype(float).clip(0.5)
         work = [
-            _work(ops, cores if is_matmul else None),
+            _work_features(ops, cores if is_matmul else None),
             kinds.select(pl.all().cast(pl.String).rank("dense")).to_numpy(),
             series[:, None],
             np.log2(points),
@@ -96,7 +92,7 @@ def group_ids(frame: pl.DataFrame) -> Indexes:
 
 
 def _attributes(ops: pl.DataFrame) -> tuple[list[pl.Expr], list[pl.Expr]]:
-    """The attributes that are counts, and the others."""
+    """Return an expression for each attribute: those that are counts, and the others."""
     texts = ops.select(pl.col("attributes").unique())
     names = texts["attributes"].str.extract_all(r"(?:^|\|)\w+=").explode().drop_nulls()
     counts, options = [], []
@@ -109,8 +105,8 @@ def _attributes(ops: pl.DataFrame) -> tuple[list[pl.Expr], list[pl.Expr]]:
     return counts, options
 
 
-def _independent(candidates: pl.DataFrame, series: Indexes) -> list[str]:
-    """Keep a size only if it tells apart ops that those before it do not, as k does only once."""
+def _independent_sizes(candidates: pl.DataFrame, series: Indexes) -> list[str]:
+    """Return the columns that tell apart ops which the series and earlier columns do not."""
     kept: list[str] = []
     points = series
     for column in candidates:
@@ -122,8 +118,8 @@ def _independent(candidates: pl.DataFrame, series: Indexes) -> list[str]:
     return kept
 
 
-def _work(ops: pl.DataFrame, cores: int | None) -> Floats:
-    m, n, k, batch = (pl.col(it).cast(pl.Float64) for it in ("m", "n", "k", "batch"))
+def _work_features(ops: pl.DataFrame, cores: int | None) -> Floats:
+    m, n, k, batch = (pl.col(name).cast(pl.Float64) for name in ("m", "n", "k", "batch"))
     terms = ("roofline_us", "compute_us", "memory_us", "collective_us", "hbm_bytes")
     amounts = [
         *map(pl.col, terms),
@@ -136,4 +132,4 @@ def _work(ops: pl.DataFrame, cores: int | None) -> Floats:
     for rows, columns in _WAVE_TILES if cores else ():
         waves = batch * (m / rows).ceil() * (n / columns).ceil() / cores
         amounts.append(waves / waves.ceil())
-    return ops.select(it.log().alias(str(at)) for at, it in enumerate(amounts)).to_numpy()
+    return ops.select(term.log().alias(str(index)) for index, term in enumerate(amounts)).to_numpy()

@@ -22,7 +22,7 @@ _GROUP = "group_name_0"
 def ascend_trace(
     step: Sequence[Op], times: Times, day: datetime.date, random: Random
 ) -> dict[str, str]:
-    """One step on two ranks. A collective ends on both at once, so the earlier rank waits."""
+    """Return the files of a trace of one step on two ranks, by path."""
     first_us = datetime.datetime.combine(day, datetime.time(2), datetime.UTC).timestamp() * 1e6
     clocks = dict.fromkeys(_RANKS, 0.0)
     rows: dict[int, list[dict[str, Any]]] = {rank: [] for rank in _RANKS}
@@ -33,6 +33,7 @@ def ascend_trace(
         if op.collective:
             name = f"{op.op_type}_{group_hash(_GROUP) % 1000}_{len(transfers[0])}_1"
             link_us = _noisy(times[op], random)
+            # A collective ends on both ranks at once, so the earlier one waits.
             ends = dict.fromkeys(_RANKS, max(clocks.values()) + link_us)
             for rank in _RANKS:
                 entry = _transfer(op, first_us + clocks[rank], link_us)
@@ -41,22 +42,19 @@ def ascend_trace(
             rows[rank].append(_kernel(op, name, first_us + clocks[rank], ends[rank] - clocks[rank]))
             clocks[rank] = ends[rank] + random.uniform(1, 12)
     groups = {"parallel_group_info": {_GROUP: {"group_name": "tp", "global_ranks": _RANKS}}}
-    return {
-        f"rank{rank}_ascend_pt/{name}": text
-        for rank in _RANKS
-        for name, text in {
-            f"profiler_info_{rank}.json": json.dumps({"rank_id": rank}),
-            "profiler_metadata.json": json.dumps(groups),
-            "ASCEND_PROFILER_OUTPUT/kernel_details.csv": _csv(rows[rank]),
-            "ASCEND_PROFILER_OUTPUT/communication.json": json.dumps(
-                {"step1": {"collective": transfers[rank]}}
-            ),
-        }.items()
-    }
+    files = {}
+    for rank in _RANKS:
+        folder, output = f"rank{rank}_ascend_pt", f"rank{rank}_ascend_pt/ASCEND_PROFILER_OUTPUT"
+        files[f"{folder}/profiler_info_{rank}.json"] = json.dumps({"rank_id": rank})
+        files[f"{folder}/profiler_metadata.json"] = json.dumps(groups)
+        files[f"{output}/kernel_details.csv"] = _csv(rows[rank])
+        steps = {"step1": {"collective": transfers[rank]}}
+        files[f"{output}/communication.json"] = json.dumps(steps)
+    return files
 
 
 def ascend_table(grid: Sequence[Op], times: Times, random: Random) -> dict[str, str]:
-    """An msmodeling table in which every seventh shape is yet to be measured."""
+    """Return an msmodeling table in which every seventh shape is yet to be measured."""
     rows = [
         _tensors(op) | {"Average Duration(us)": f"{_noisy(times[op], random):.3f}" * (at % 7 != 6)}
         for at, op in enumerate(grid)
@@ -65,7 +63,7 @@ def ascend_table(grid: Sequence[Op], times: Times, random: Random) -> dict[str, 
 
 
 def nvidia_table(grid: Sequence[Op], times: Times, random: Random) -> dict[str, str]:
-    """An aiconfigurator GEMM table, whose latency is in milliseconds."""
+    """Return an aiconfigurator GEMM table, whose latency is in milliseconds."""
     rows = [
         {"op_name": "gemm", "kernel_source": "synthetic", "gemm_dtype": "bfloat16"}
         | dict(zip("mnk", (*op.outputs[0], op.inputs[0][1]), strict=True))
@@ -73,7 +71,7 @@ def nvidia_table(grid: Sequence[Op], times: Times, random: Random) -> dict[str, 
         for op in grid
     ]
     stack = {"framework": "synthetic", "version": "1.0", "device": "NVIDIA H100"}
-    return {"gemm_perf.txt": _csv([stack | it for it in rows])}
+    return {"gemm_perf.txt": _csv([stack | row for row in rows])}
 
 
 def _noisy(us: float, random: Random) -> float:
@@ -99,10 +97,11 @@ def _kernel(op: Op, name: str, start_us: float, duration_us: float) -> dict[str,
 
 
 def _tensors(op: Op) -> dict[str, str]:
-    return {
-        TENSOR_FIELDS[name].names[0]: "N/A" if it is None else f'"{it}"' if "shapes" in name else it
-        for name, it in op.tensors().items()
-    }
+    cells = {}
+    for name, text in op.tensors().items():
+        quoted = f'"{text}"' if text and "shapes" in name else text
+        cells[TENSOR_FIELDS[name].names[0]] = quoted or "N/A"
+    return cells
 
 
 def _transfer(op: Op, start_us: float, link_us: float) -> dict[str, Any]:

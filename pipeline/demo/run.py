@@ -43,7 +43,7 @@ class Demo:
 
     def answers(self) -> dict[str, list[dict[str, Any]]]:
         last_night = {"name": self.names[str(NIGHTS[-1])]}
-        with self.lake.connect():  # Keeps the catalog open between the queries.
+        with self.lake.connect():  # Keeps the lake's database open between the queries.
             return {
                 question: self.lake.records(sql.query(name), last_night)
                 for question, name in _QUESTIONS.items()
@@ -61,19 +61,19 @@ def run_demo(folder: str | os.PathLike[str] = "rooflake-demo", lake: Location = 
     }
     written = root / "profiles"
     replace_own_files(written, files, ".rooflake-demo.json")
-    folders = sorted({it.partition("/")[0] for it in files})
-    summary = backfill([written / it for it in folders], lake)
+    folders = sorted({path.partition("/")[0] for path in files})
+    summary = backfill([written / name for name in folders], lake)
     opened = open_lake(lake)
     names = {
-        Path(it["collection_key"]).name: it["collection"]
-        for it in opened.records(sql.query("lake/collection_names"))
-        if Path(it["collection_key"]).parent == written.resolve()
+        Path(row["collection_key"]).name: row["collection"]
+        for row in opened.records(sql.query("lake/collection_names"))
+        if Path(row["collection_key"]).parent == written.resolve()
     }
     return Demo(written, opened, summary, names)
 
 
 def _collections() -> Iterator[tuple[str, dict[str, Any], dict[str, str]]]:
-    """Each collection's folder, labels and files."""
+    """Yield each collection's folder, labels and files."""
     random = Random(0)
     step, grid = list(workload.training_step()), workload.shape_grid()
     times = usual_times(step + grid, map(Catalog.load().get, (_A2, _A3, _H100)))

@@ -16,17 +16,17 @@ class Op:
     inputs: tuple[Shape, ...] = ()
     outputs: tuple[Shape, ...] = ()
     slowness: float = 1.0
-    """Its time over the roofline's."""
+    """The op's time divided by its roofline time."""
     dtype: str = "DT_BF16"
     collective: str | None = None
     message_bytes: int | None = None
 
     def tensors(self) -> dict[str, str | None]:
-        """Shapes, dtypes and formats, as Ascend spells them."""
+        """Return the shapes, dtypes and formats, as Ascend spells them."""
         cells: dict[str, str | None] = {}
         for side, shapes in (("input", self.inputs), ("output", self.outputs)):
-            cells[f"{side}_shapes"] = ";".join(",".join(map(str, it)) for it in shapes) or None
-            dtypes = (_OWN_DTYPES.get(it, self.dtype) for it in shapes)
+            cells[f"{side}_shapes"] = ";".join(",".join(map(str, dims)) for dims in shapes) or None
+            dtypes = (_OWN_DTYPES.get(shape, self.dtype) for shape in shapes)
             cells[f"{side}_dtypes"] = ";".join(dtypes) or None
             cells[f"{side}_formats"] = ";".join(["ND"] * len(shapes)) or None
         return cells
@@ -55,18 +55,9 @@ _SCATTER = Op("hcom_reduceScatter_", (), (), 1.3, "", "reduce_scatter", _WHOLE_B
 _NORM = Op("RmsNorm", (_SHARD, (HIDDEN,)), (_SHARD, _ROW_SCALES), 1.3)
 _NORM_GRAD = Op("RmsNormGrad", (_SHARD, *_NORM.outputs, (HIDDEN,)), _NORM.inputs, 2.4)
 _ADD = Op("Add", (_SHARD, _SHARD), (_SHARD,), 1.05)
-_ATTENTION = Op(
-    "FlashAttentionScore",
-    (_Q, _KV, _KV, (), (), (), _MASK),
-    (_SOFTMAX, _SOFTMAX, (), _Q),
-    1.9,
-)
-_ATTENTION_GRAD = Op(
-    "FlashAttentionScoreGrad",
-    (_Q, _KV, _KV, _Q, _MASK, _SOFTMAX, _SOFTMAX, (), _Q),
-    (_Q, _KV, _KV),
-    2.1,
-)
+_OPERANDS, _RESULTS = (_Q, _KV, _KV), (_SOFTMAX, _SOFTMAX, (), _Q)
+_ATTENTION = Op("FlashAttentionScore", (*_OPERANDS, (), (), (), _MASK), _RESULTS, 1.9)
+_ATTENTION_GRAD = Op("FlashAttentionScoreGrad", (*_OPERANDS, _Q, _MASK, *_RESULTS), _OPERANDS, 2.1)
 
 REGRESSING = matmul(TOKENS, 2 * INNER, HIDDEN, 1.02)
 """The gate and up projection, which the demo slows down."""
@@ -112,13 +103,13 @@ def _rotations(suffix: str) -> Iterator[Op]:
 
 
 def _gradients(n: int, k: int) -> Iterator[Op]:
-    """Those of a linear layer's input, and of its weight."""
+    """Yield the matmuls for the gradients of a linear layer's input and weight."""
     yield Op("MatMulV3", ((TOKENS, n), (n, k)), ((TOKENS, k),), 1.1)
     yield Op("MatMulV3", ((TOKENS, n), (TOKENS, k)), ((n, k),), 1.1)
 
 
 def shape_grid() -> list[Op]:
-    """The model's linear layers from one token to half a million. Few tokens waste the tiles."""
+    """Return the model's linear layers from one token to half a million, slower with few."""
     layers = ((_QKV, HIDDEN), (2 * INNER, HIDDEN), (HIDDEN, INNER), (VOCABULARY, HIDDEN))
     return [
         matmul(2**power, n, k, 1.02 + 0.4 / (1 + 2**power / 512))

@@ -2,9 +2,8 @@
 
 from rooflake.devices.catalog import Catalog
 from rooflake.devices.collectives import Placement, collective_costs, collective_us
-from rooflake.devices.interconnect import Interconnect, Tier
 from rooflake.devices.links import link_count, mesh_link_count, system_name
-from rooflake.devices.profile import DeviceProfile, Multiprocessors, StaticCost
+from rooflake.devices.profile import DeviceProfile, Interconnect, Multiprocessors, StaticCost, Tier
 from rooflake.devices.topology import Topology, neighbours
 
 __all__ = [

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from typing import NamedTuple
 
-from rooflake.devices.interconnect import Tier
+from rooflake.devices.profile import Tier
 from rooflake.devices.topology import Axis
 
 COLLECTIVES = ("all_reduce", "all_gather", "reduce_scatter", "all_to_all", "broadcast", "send_recv")
@@ -16,20 +16,20 @@ class Cost(NamedTuple):
     latency_us: float
     us_per_byte: float
     ideal_us_per_byte: float
-    """With every link efficiency 1."""
+    """The same if every link's efficiency were 1."""
 
     def us(self, message_bytes: float) -> float:
         return self.latency_us + message_bytes * self.us_per_byte
 
 
 def _cost(algorithm: str, tier: Tier, steps: float, load: float) -> Cost:
-    """`load` is the bytes that cross the busiest link for each byte of the message."""
+    """Return the cost of `steps` hops that put `load` times the message on the busiest link."""
     ideal = load / tier.bandwidth_bytes_per_s * 1e6
     return Cost(algorithm, steps * tier.latency_us, ideal / tier.efficiency, ideal)
 
 
 def switched(collective: str, n: int, tier: Tier, span: int) -> list[Cost]:
-    """`n` ranks that each reach any other in one step, on a tier that reaches `span` ranks."""
+    """Return each algorithm's cost for `n` ranks on a switch or full mesh that joins `span`."""
     rest, depth = (n - 1) / n, math.log2(n)
     # algorithm: (steps, load)
     forms: dict[str, tuple[float, float]] = {
@@ -49,12 +49,12 @@ def switched(collective: str, n: int, tier: Tier, span: int) -> list[Cost]:
 
 
 def neighbour_to_neighbour(collective: str, axes: Sequence[tuple[Axis, int]], tier: Tier) -> Cost:
-    """Chips in a line, ring, mesh or torus. Each axis comes with its links between neighbours."""
+    """Return the cost on a line, ring, mesh or torus. Each axis comes with its link count."""
     n = math.prod(axis.length for axis, _ in axes)
     hops = sum(axis.hops for axis, _ in axes)
     scatter = min(map(_scatter_load, permutations(axes)))
     # Everything that the two halves of an axis exchange crosses the links in its middle.
-    bisection = max(it.length**2 // 4 / it.length / (it.paths * links) for it, links in axes)
+    bisection = max(axis.length**2 // 4 / axis.length / axis.paths / links for axis, links in axes)
     narrowest = 1 / min(links for _, links in axes)
     steps, load = {
         "all_reduce": (2 * hops, 2 * scatter),
@@ -69,7 +69,7 @@ def neighbour_to_neighbour(collective: str, axes: Sequence[tuple[Axis, int]], ti
 
 
 def _scatter_load(axes: Sequence[tuple[Axis, int]]) -> float:
-    """Reduce-scatter along each axis in turn; each leaves a smaller share for the next."""
+    """Return the load of a reduce-scatter along each axis in turn, on what the last one left."""
     load, share = 0.0, 1.0
     for axis, links in axes:
         load += share * (axis.length - 1) / axis.length / (axis.paths * links)
@@ -78,7 +78,7 @@ def _scatter_load(axes: Sequence[tuple[Axis, int]]) -> float:
 
 
 def over_rails(collective: str, nodes: int, per_node: int, across: Cost, within: Cost) -> Cost:
-    """A stage across nodes, each rank on its own port, pipelined with a stage within them."""
+    """Pipeline a phase across nodes, each rank on its own port, with a phase within them."""
     across_share, within_share = {
         "all_gather": (1, nodes),
         "all_to_all": (1, 1 / nodes),

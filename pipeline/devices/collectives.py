@@ -3,11 +3,11 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from rooflake.devices import algorithms
 from rooflake.devices.algorithms import COLLECTIVES, Cost
-from rooflake.devices.interconnect import Interconnect
-from rooflake.devices.profile import DeviceProfile
+from rooflake.devices.profile import DeviceProfile, Interconnect
 from rooflake.devices.topology import ALIASES, KINDS, Axis, Topology
 from rooflake.errors import UsageError
 from rooflake.pairs import parse_pairs
@@ -45,15 +45,15 @@ def collective_us(
     message_bytes: float,
     placement: Placement | None = None,
 ) -> float | None:
-    """Time on the links by the cheapest algorithm, or None if the device cannot hold the group."""
+    """Return the cheapest algorithm's time, or None if the device cannot hold the group."""
     costs = collective_costs(device, collective, group_size, placement)
-    return min((it.us(message_bytes) for it in costs), default=None)
+    return min((cost.us(message_bytes) for cost in costs), default=None)
 
 
 def collective_costs(
     device: DeviceProfile, collective: str, group_size: int, placement: Placement | None = None
 ) -> list[Cost]:
-    """The cost of each algorithm. There is none if the device cannot hold the group."""
+    """Return the cost of each algorithm, or none if the device cannot hold the group."""
     if collective not in COLLECTIVES:
         raise UsageError(f"no collective is named '{collective}'; use {', '.join(COLLECTIVES)}")
     if group_size == 1:
@@ -97,16 +97,13 @@ class _Group:
             return across
         inner = self.wiring.tier_between(0, per_node - 1)
         within = _Group(self.wiring, self.architecture, inner, per_node, Placement())
-        return [
-            algorithms.over_rails(collective, len(nodes), per_node, outer, it)
-            for outer in across
-            for it in within.costs(collective)
-        ]
+        phases = product(across, within.costs(collective))
+        return [algorithms.over_rails(collective, len(nodes), per_node, *pair) for pair in phases]
 
     def _nodes(self) -> Sequence[int]:
-        """The nodes that the group occupies. Without its ranks, the first that can hold it."""
+        """Return the nodes of the group's ranks, or else the first nodes that can hold it."""
         node_size = self.wiring.span(self.level + 1)
-        nodes = {it // node_size % self.wiring.grid[self.level] for it in self.placement.ranks}
+        nodes = {rank // node_size % self.wiring.grid[self.level] for rank in self.placement.ranks}
         fewest = max(2, math.ceil(self.size / node_size))
         return sorted(nodes) if len(nodes) >= fewest else range(fewest)
 
@@ -119,16 +116,16 @@ class _Group:
         axis = self.placement.axis if self.placement.axis in (0, 1) else None
         in_one_path = min(links) if axis is None else links[axis]
         if collective == "send_recv":
-            hops = max(whole.distance(nodes[0], it) for it in nodes)
+            hops = max(whole.distance(nodes[0], node) for node in nodes)
             axes = [(Axis(hops + 1), in_one_path)]
         elif isinstance(shape := self._shape(whole, nodes, axis), Axis):
             axes = [(shape, in_one_path)]
         else:
-            axes = [it for it in zip(shape.axes, links, strict=True) if it[0].length > 1]
+            axes = [pair for pair in zip(shape.axes, links, strict=True) if pair[0].length > 1]
         return [algorithms.neighbour_to_neighbour(collective, axes, tier)]
 
     def _shape(self, whole: Topology, nodes: Sequence[int], axis: int | None) -> Topology | Axis:
-        """The rectangle that the group fills; failing that, one path through its chips."""
+        """Return the rectangle that the group fills, or else one path through its chips."""
         kind = ALIASES.get(self.placement.topology or "", self.placement.topology)
         part = whole.part(nodes) if axis is None and kind not in ("ring", "line") else None
         if kind not in KINDS:

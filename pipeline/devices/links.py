@@ -5,21 +5,15 @@ from typing import Protocol
 
 from rooflake.errors import UsageError
 
-# architecture: {chips on one host: (system, links along axis 0 and axis 1)}
+# By architecture, then by chips on one host: the built-in profile, and the links along either axis.
 _SYSTEMS = {
-    "wormhole": {
-        1: ("N150", (0, 0)),
-        2: ("N300", (1, 1)),
-        4: ("N150x4", (1, 1)),
-        8: ("T3K", (1, 1)),
-        32: ("TG", (4, 4)),
-    },
+    "wormhole": {1: ("N150", 0), 2: ("N300", 1), 4: ("N150x4", 1), 8: ("T3K", 1), 32: ("TG", 4)},
     "blackhole": {
-        1: ("P150", (0, 0)),
-        2: ("P300", (2, 2)),
-        4: ("P150x4", (2, 2)),
-        8: ("P150x8", (2, 2)),
-        32: ("BHGLX", (2, 2)),
+        1: ("P150", 0),
+        2: ("P300", 2),
+        4: ("P150x4", 2),
+        8: ("P150x8", 2),
+        32: ("BHGLX", 2),
     },
 }
 _P100_DRAM_COLUMNS = 7
@@ -33,19 +27,17 @@ class MeshDevice(Protocol):
 
 
 def link_count(architecture: str, local_chips: int, cluster_axis: int | None = None) -> int:
-    """Links between neighbours along a cluster axis; without one, the fewer of the two."""
-    links = _system(architecture, local_chips)[1]
-    if cluster_axis is None:
-        return min(links)
-    if cluster_axis not in (0, 1):
+    """Return the links between neighbouring chips, which are as many along either axis."""
+    _, links = _system(architecture, local_chips)
+    if cluster_axis not in (None, 0, 1):
         raise UsageError(f"Unsupported cluster_axis: {cluster_axis}; use 0, 1 or None")
-    return links[cluster_axis]
+    return links
 
 
 def mesh_link_count(
     architecture: str, mesh: MeshDevice | None, cluster_axis: int | None = None
 ) -> int:
-    """`link_count` for an open mesh. Only its chips on this host count, not the whole mesh."""
+    """Return `link_count` for the chips that an open mesh has on this host."""
     if mesh is None:
         raise UsageError(f"{_NO_CHIPS}, and no mesh was given")
     try:
@@ -56,15 +48,15 @@ def mesh_link_count(
 
 
 def system_name(architecture: str, local_chips: int, dram_columns: int | None = None) -> str:
-    """The built-in profile for a host with that many chips."""
+    """Return the name of the built-in profile for a host with that many chips."""
     name = _system(architecture, local_chips)[0]
     return "P100" if (name, dram_columns) == ("P150", _P100_DRAM_COLUMNS) else name
 
 
-def _system(architecture: str, local_chips: int) -> tuple[str, tuple[int, int]]:
+def _system(architecture: str, local_chips: int) -> tuple[str, int]:
     if local_chips < 1:
         raise UsageError(_NO_CHIPS)
-    systems = next((it for name, it in _SYSTEMS.items() if name in architecture.lower()), None)
+    systems = next((_SYSTEMS[name] for name in _SYSTEMS if name in architecture.lower()), None)
     if systems is None:
         raise UsageError(
             f"no link counts are known for the architecture '{architecture}', "

@@ -29,7 +29,7 @@ class Axis:
 
     @property
     def paths(self) -> int:
-        """Ways out of an end chip. A wrapped pair has only one, so it behaves as a line."""
+        """The neighbours of an end chip: two in a ring, but one in a line or a wrapped pair."""
         return len({self.neighbour(0, -1), self.neighbour(0, 1)} - {None})
 
     @property
@@ -38,7 +38,7 @@ class Axis:
         return self.length // 2 if self.wraps else self.length - 1
 
     def part(self, length: int) -> "Axis":
-        """Adjacent chips of this axis. Only the whole of it closes the loop."""
+        """Return `length` adjacent chips of this axis. They wrap only if they are all of it."""
         return Axis(length, self.wraps and length == self.length)
 
 
@@ -57,7 +57,7 @@ class Topology:
         kind = ALIASES.get(kind, kind)
         if kind not in KINDS:
             raise UsageError(f"no topology is named '{kind}'; use one of {', '.join(KINDS)}")
-        if min(it for it in (world_size, w, h) if it is not None) < 1:
+        if min(size for size in (world_size, w, h) if size is not None) < 1:
             raise UsageError(f"a {kind} needs at least one chip, row and column")
         if w is None and h is None and kind not in _FLAT:
             w = math.isqrt(world_size)
@@ -86,7 +86,7 @@ class Topology:
         return self.north_south.hops + self.east_west.hops
 
     def neighbours(self, rank: int) -> dict[str, int]:
-        """The chips wired to `rank`, by direction: N, S, W and E."""
+        """Return the chips wired to `rank`, by direction: N, S, W and E."""
         row, column = self._position(rank)
         places = {
             "N": (self.north_south.neighbour(row, -1), column),
@@ -101,12 +101,12 @@ class Topology:
         }
 
     def distance(self, first: int, second: int) -> int:
-        """Hops on the shortest path between two chips."""
+        """Return the hops on the shortest path between two chips."""
         ends = zip(self.axes, self._position(first), self._position(second), strict=True)
         return sum(axis.distance(start, end) for axis, start, end in ends)
 
     def part(self, ranks: Collection[int]) -> "Topology | None":
-        """The rectangle that `ranks` fill, or None if they leave gaps in it."""
+        """Return the rectangle that `ranks` fill, or None if they leave gaps in it."""
         rows, columns = zip(*map(self._position, ranks), strict=True)
         part = Topology(
             self.north_south.part(max(rows) - min(rows) + 1),
@@ -123,5 +123,5 @@ class Topology:
 def neighbours(
     kind: str, rank: int, world_size: int, w: int | None = None, h: int | None = None
 ) -> dict[str, int]:
-    """The chips wired to `rank` in a topology of that kind and size, by direction."""
+    """Return the chips wired to `rank` in a topology of that kind and size, by direction."""
     return Topology.of(kind, world_size, w, h).neighbours(rank)

@@ -1,13 +1,19 @@
 """GPU launches: the execution-scope algebra, and the geometry, residency and roles built on it."""
 
-from rooflake.launch.axes import AxisRange, NoThreadsError, ScopeError
 from rooflake.launch.geometry import Counts, cluster_threads, count_threads
-from rooflake.launch.roles import ROLES_FILE, count_role, load_warp_roles
-from rooflake.launch.scopes import ActiveSet, Binding, ExecContext, Split
+from rooflake.launch.roles import count_role, load_warp_roles
+from rooflake.launch.scopes import (
+    ActiveSet,
+    AxisRange,
+    Binding,
+    ExecContext,
+    NoThreadsError,
+    ScopeError,
+    Split,
+)
 from rooflake.launch.tables import launch_tables
 
 __all__ = [
-    "ROLES_FILE",
     "ActiveSet",
     "AxisRange",
     "Binding",

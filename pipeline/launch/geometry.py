@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rooflake.launch.axes import AxisRange
-from rooflake.launch.scopes import WARP_SIZE, WG_SIZE, ActiveSet
+from rooflake.launch.scopes import WARP_SIZE, WG_SIZE, ActiveSet, AxisRange
 
 
 class Counts(NamedTuple):
-    """A warp or a warpgroup counts if any of its threads is active."""
+    """Active threads, and the warps, warpgroups and CTAs that have at least one."""
 
     threads_per_cta: int
     warps_per_cta: int
@@ -17,7 +16,7 @@ class Counts(NamedTuple):
 
 
 def cluster_threads(threads_per_cta: int, ctas_per_cluster: int = 1) -> list[ActiveSet]:
-    """Up to three disjoint sets: whole warpgroups, the whole warps left, and a partial warp."""
+    """Return up to three disjoint sets: whole warpgroups, further whole warps, a partial warp."""
     warps, lanes = divmod(threads_per_cta, WARP_SIZE)
     grouped = warps - warps % WG_SIZE
     parts = [(WARP_SIZE, grouped, 0), (WARP_SIZE, warps - grouped, grouped), (lanes, 1, warps)]
@@ -30,10 +29,10 @@ def cluster_threads(threads_per_cta: int, ctas_per_cluster: int = 1) -> list[Act
 
 def count_threads(sets: Sequence[ActiveSet]) -> Counts:
     """Count disjoint sets that cover the same CTAs."""
-    warps = {warp for it in sets for warp in it.warpid.indices}
+    warps = {warp for active in sets for warp in active.warpid.indices}
     ctas = sets[0].cta_id.extent
     return Counts(
-        threads_per_cta=sum(it.size for it in sets) // ctas,
+        threads_per_cta=sum(active.size for active in sets) // ctas,
         warps_per_cta=len(warps),
         warpgroups_per_cta=len({warp // WG_SIZE for warp in warps}),
         ctas_per_cluster=ctas,

@@ -5,7 +5,7 @@ import polars as pl
 from rooflake.launch.scopes import WARP_SIZE
 
 _REGISTER_FILES = 4
-"""An SM's registers are split among its warp schedulers, and a warp's all lie in one part."""
+"""An SM's registers are split among its warp schedulers, and each warp uses one part."""
 _REGISTER_GRAIN = 256
 
 
@@ -14,7 +14,7 @@ def _rounded_up(value: pl.Expr, grain: pl.Expr | int) -> pl.Expr:
 
 
 def with_residency(launches: pl.DataFrame) -> pl.DataFrame:
-    """Add resident blocks, occupancy, waves and SM fill. NULL where an input is."""
+    """Add resident blocks, occupancy, waves and SM fill. Each is NULL if one of its inputs is."""
     warps, ctas, sms = pl.col("warps_per_cta"), pl.col("ctas"), pl.col("sm_count")
     warp_registers = _rounded_up(pl.col("registers_per_thread") * WARP_SIZE, _REGISTER_GRAIN)
     file_warps = pl.col("sm_registers") // _REGISTER_FILES // warp_registers.clip(1)

@@ -3,14 +3,22 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Self
 
 import polars as pl
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
-from rooflake.launch.axes import NoThreadsError, ScopeError
 from rooflake.launch.geometry import Counts, cluster_threads, count_threads
-from rooflake.launch.scopes import WARP_SIZE, WG_SIZE, ActiveSet, Binding
+from rooflake.launch.scopes import (
+    WARP_SIZE,
+    WG_SIZE,
+    ActiveSet,
+    Binding,
+    NoThreadsError,
+    ScopeError,
+)
 from rooflake.schema.launches import WARP_ROLES
+from rooflake.toml_files import read_toml, validate_table
 
 ROLES_FILE = "warp_roles.toml"
 BINDINGS = {
@@ -22,22 +30,62 @@ BINDINGS = {
     "thread": Binding("thread", "cta_thread"),
     "thread_in_warpgroup": Binding("thread", "wg_thread"),
 }
+_Index = Annotated[int, Field(ge=0)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, defer_build=True)
+
+
+class _Filter(_Strict):
+    by: str
+    range: Annotated[list[_Index], Field(min_length=2, max_length=2)] | None = None
+    modulo: Annotated[int, Field(ge=1)] | None = None
+    remainder: _Index | None = None
+
+    @model_validator(mode="after")
+    def _is_one_filter(self) -> Self:
+        if self.by not in BINDINGS:
+            raise ValueError(f"`by` is '{self.by}'; use one of {', '.join(BINDINGS)}")
+        if {self.modulo is None, self.remainder is None} != {self.range is not None}:
+            raise ValueError("give either `range`, or `modulo` and `remainder`")
+        if self.range and self.range[0] >= self.range[1]:
+            raise ValueError(f"the range {self.range} is empty; its end is not included")
+        if self.modulo and BINDINGS[self.by].kind != "flat":
+            raise ValueError(f"`modulo` works by lane, warp or cta, not by {self.by}")
+        return self
+
+
+class _Kernel(_Strict):
+    pattern: str
+    roles: Annotated[dict[str, list[_Filter]], Field(min_length=1)]
+
+    @field_validator("pattern")
+    @classmethod
+    def _is_regex(cls, pattern: str) -> str:
+        try:
+            pl.Series([""]).str.contains(pattern)
+        except pl.exceptions.PolarsError as error:
+            raise ValueError(f"'{pattern}' is not a regular expression") from error
+        return pattern
+
+
+class _RolesFile(_Strict):
+    kernel: list[_Kernel] = []
 
 
 def load_warp_roles(
     folders: Iterable[Path], remembered: list[dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    """The declarations in the folders' `warp_roles.toml`, or `remembered` if none has one."""
+    """Read each folder's `warp_roles.toml`, or return `remembered` if none has one."""
     paths = [path for folder in folders if (path := folder / ROLES_FILE).is_file()]
     if not paths:
         return remembered
-    # Building the validators takes time that a run without the file need not spend.
-    from rooflake.launch.declarations import read_declarations
-
     by_pattern: dict[str, dict[str, Any]] = {}
     for path in paths:
-        for kernel in read_declarations(path):
-            by_pattern.setdefault(kernel["pattern"], {}).update(kernel["roles"])
+        for kernel in validate_table(_RolesFile, read_toml(path), path).kernel:
+            roles = kernel.model_dump(exclude_none=True)["roles"]
+            by_pattern.setdefault(kernel.pattern, {}).update(roles)
     return [{"pattern": pattern, "roles": roles} for pattern, roles in by_pattern.items()]
 
 
@@ -60,7 +108,7 @@ def count_role(filters: list[dict[str, Any]], threads_per_cta: int, ctas: int = 
         if "range" in rule and rule["range"][1] > count:
             raise ScopeError(f"needs {rule['range'][1]} {things}, and the launch has {count}")
         if rule["by"] == "warpgroup":
-            sets = [it for it in sets if it.warpid.offset < whole_warpgroups * WG_SIZE]
+            sets = [active for active in sets if active.warpid.offset < whole_warpgroups * WG_SIZE]
         sets = _filtered(sets, rule)
         if not sets:
             raise NoThreadsError(f"no thread is left after filter {number}")
@@ -80,7 +128,7 @@ def _filtered(sets: list[ActiveSet], rule: dict[str, Any]) -> list[ActiveSet]:
 
 
 def warp_roles(launches: pl.DataFrame, declarations: list[dict[str, Any]]) -> pl.DataFrame:
-    """One row per launch and role declared for its kernel."""
+    """Return a row for each launch and each role that is declared for its kernel."""
     launches = launches.select(
         "source_id", "description_id", "op_type", block="threads_per_cta", ctas="ctas_per_cluster"
     )
@@ -88,19 +136,19 @@ def warp_roles(launches: pl.DataFrame, declarations: list[dict[str, Any]]) -> pl
     frames = [WARP_ROLES.empty()]
     for kernel in declarations:
         matching = launches.filter(pl.col("op_type").str.contains(kernel["pattern"]))
-        verdicts = [
+        checks = [
             {"block": block, "ctas": ctas, "pattern": kernel["pattern"], "role": role}
-            | _verdict(filters, block, ctas)
+            | _check_role(filters, block, ctas)
             for block, ctas in matching["block", "ctas"].unique().iter_rows()
             for role, filters in kernel["roles"].items()
         ]
-        checked = pl.DataFrame(verdicts, schema).drop("source_id", "description_id")
+        checked = pl.DataFrame(checks, schema).drop("source_id", "description_id")
         joined = matching.join(checked, ["block", "ctas"], nulls_equal=True, maintain_order="left")
         frames.append(WARP_ROLES.conform(joined))
     return pl.concat(frames)
 
 
-def _verdict(filters: list[dict[str, Any]], block: int | None, ctas: int) -> dict[str, Any]:
+def _check_role(filters: list[dict[str, Any]], block: int | None, ctas: int) -> dict[str, Any]:
     if block is None:
         return {"detail": "the launch's block size is not recorded"}
     try:

@@ -5,9 +5,10 @@ An active set is a box of lanes x warps x CTAs. Filters only shrink it; scopes o
 
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from math import lcm
 from typing import Literal, NamedTuple, get_args
 
-from rooflake.launch.axes import AxisRange, NoThreadsError, ScopeError
+from rooflake.errors import RooflakeError
 
 WARP_SIZE = 32
 WG_SIZE = 4
@@ -25,6 +26,58 @@ _COOPERATING: dict[Scope, tuple[str, ...]] = {
     "cta": ("laneid", "warpid"),
     "cluster": ("laneid", "warpid", "cta_id"),
 }
+
+
+class ScopeError(RooflakeError):
+    """A filter or a scope asks for threads that the algebra cannot describe."""
+
+
+class NoThreadsError(ScopeError):
+    """A filter leaves no thread active."""
+
+
+@dataclass(frozen=True)
+class AxisRange:
+    """The `extent` indices `offset`, `offset + stride`, and so on, of one axis."""
+
+    extent: int
+    offset: int = 0
+    stride: int = 1
+
+    def __post_init__(self) -> None:
+        if self.extent < 1 or self.offset < 0 or self.stride < 1:
+            raise ScopeError(f"{self!r} needs a positive extent and stride, and an offset from 0")
+
+    def __str__(self) -> str:
+        steps = f" in steps of {self.stride}" if self.stride > 1 else ""
+        return f"{self.offset}..{self.last}{steps}"
+
+    @property
+    def indices(self) -> range:
+        return range(self.offset, self.offset + self.extent * self.stride, self.stride)
+
+    @property
+    def last(self) -> int:
+        return self.indices[-1]
+
+    def clip(self, low: int, high: int) -> "AxisRange":
+        """Keep the indices from `low` up to, but not including, `high`."""
+        first, stop = (max(0, -((self.offset - bound) // self.stride)) for bound in (low, high))
+        kept = self.indices[first:stop]
+        if not kept:
+            raise NoThreadsError(f"empty range: none of {self} is in [{low}, {high})")
+        return AxisRange(len(kept), kept[0], self.stride)
+
+    def modulo(self, modulus: int, remainder: int) -> "AxisRange":
+        """Keep the indices that leave `remainder` when divided by `modulus`."""
+        if modulus < 1:
+            raise ScopeError(f"the modulus must be positive, not {modulus}")
+        stride = lcm(self.stride, modulus)
+        one_period = self.indices[: stride // self.stride]
+        first = next((index for index in one_period if (index - remainder) % modulus == 0), None)
+        if first is None:
+            raise NoThreadsError(f"empty range: none of {self} is {remainder} modulo {modulus}")
+        return AxisRange((self.last - first) // stride + 1, first, stride)
 
 
 class Binding(NamedTuple):
@@ -51,7 +104,7 @@ class ActiveSet:
 
     @classmethod
     def of(cls, *, warps: int, ctas: int = 1, lanes: int = WARP_SIZE) -> "ActiveSet":
-        """The threads that are active when a kernel starts."""
+        """Return the threads that are active when a kernel starts."""
         return cls(AxisRange(lanes), AxisRange(warps), AxisRange(ctas))
 
     @property
@@ -87,7 +140,7 @@ class ActiveSet:
         return replace(self, **{axis: self._axis(axis).modulo(modulus, remainder)})
 
     def split(self, scope: Scope) -> Split:
-        """Part the axes into those between the instances of `scope` and those within one."""
+        """Divide the axes into those between the instances of `scope` and those within one."""
         _require_known("scope", scope, tuple(_COOPERATING))
         axes = {name: self._axis(name) for name in get_args(Axis)}
         if scope == "warpgroup":
@@ -139,7 +192,7 @@ def _is_in_one_warpgroup(warps: AxisRange) -> bool:
 
 
 def _factor(warps: AxisRange) -> tuple[AxisRange, AxisRange]:
-    """Write warps as (warps within a warpgroup, warpgroups)."""
+    """Split a range of warps into the warps within a warpgroup, and the warpgroups."""
     group, within = divmod(warps.offset, WG_SIZE)
     if warps.stride == 1 and _is_whole_warpgroups(warps):
         return AxisRange(WG_SIZE), AxisRange(warps.extent // WG_SIZE, group)

@@ -19,11 +19,11 @@ def write_sweep(costs: pl.DataFrame, folder: str | Path) -> list[Path]:
         raise UsageError(f"{folder} is a file; give --to a folder")
     table.parent.mkdir(parents=True, exist_ok=True)
     costs.write_csv(table)
-    _plot(costs, plot)
+    _plot(costs).savefig(plot, dpi=130)
     return [table, plot]
 
 
-def _plot(costs: pl.DataFrame, path: Path) -> None:
+def _plot(costs: pl.DataFrame) -> Figure:
     panels = costs.partition_by("collective")
     columns = min(len(panels), 2)
     rows = -(-len(panels) // columns)
@@ -33,10 +33,8 @@ def _plot(costs: pl.DataFrame, path: Path) -> None:
         axes = figure.add_subplot(rows, columns, place)
         # Curves often coincide, so each has its own dashes and hollow marker.
         styles = cycle(zip(cycle(["-", "--", ":", "-."]), "os^Dv<>"))
-        lines = panel.partition_by(_CURVE, as_dict=True)
-        for ((device, topology, size), line), (dashes, marker) in zip(
-            lines.items(), styles, strict=False
-        ):
+        for (device, topology, size), line in panel.partition_by(_CURVE, as_dict=True).items():
+            dashes, marker = next(styles)
             axes.loglog(
                 line["message_bytes"].to_list(),
                 line["total_us"].to_list(),
@@ -52,4 +50,4 @@ def _plot(costs: pl.DataFrame, path: Path) -> None:
         axes.grid(alpha=0.3)
     figure.suptitle("Modelled collective time: links plus static cost")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    figure.savefig(path, dpi=130)
+    return figure

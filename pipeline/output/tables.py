@@ -1,28 +1,37 @@
 """Rows as aligned plain text, for a terminal or an artifact."""
 
+import sys
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import zip_longest
 from typing import Any
-
-from rich.cells import cell_len
 
 from rooflake.quoting import printable
 
 
 def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
-    lines = [[printable(it) for it in columns], *([_cell(it) for it in row] for row in rows)]
-    widths = [max(map(cell_len, cells)) for cells in zip(*lines, strict=True)]
-    lines.insert(1, ["-" * width for width in widths])
-    numeric = [
-        any(isinstance(row[at], int | float | Decimal) for row in rows)
-        for at in range(len(columns))
+    """Return the lines of a table, with numbers aligned on the right."""
+    # Imported here, so that the other output formats start without rich.
+    from rich.cells import cell_len
+    from rich.console import Console
+    from rich.table import Table
+
+    lines = [  # A cell with line feeds makes its row several lines high.
+        line
+        for row in (columns, *rows)
+        for line in zip_longest(*(_cell(value).split("\n") for value in row), fillvalue="")
     ]
-
-    def padded(cell: str, at: int) -> str:
-        gap = " " * (widths[at] - cell_len(cell))
-        return gap + cell if numeric[at] else cell + gap
-
-    return ["  ".join(padded(cell, at) for at, cell in enumerate(line)).rstrip() for line in lines]
+    table, texts = Table.grid(padding=(0, 2)), []
+    for index, (header, *cells) in enumerate(zip(*lines, strict=True)):
+        width = max(map(cell_len, (header, *cells)))
+        texts.append("\n".join([header, "-" * width, *cells]))
+        is_numeric = any(isinstance(row[index], int | float | Decimal) for row in rows)
+        table.add_column(justify="right" if is_numeric else "left", no_wrap=True)
+    # One row of whole columns renders three times as fast as a row for each record.
+    table.add_row(*texts)
+    console = Console(width=sys.maxsize, markup=False, highlight=False, emoji=False)
+    rendered = console.render_lines(table, pad=False)
+    return ["".join(segment.text for segment in line).rstrip() for line in rendered]
 
 
 def _cell(value: Any) -> str:

@@ -1,5 +1,5 @@
 -- One row per device, software stack and op class that has measurements. The digest changes with
--- any file that holds them, and with the profile or the model that priced them.
+-- any file that holds them, and with the profile or the model behind their roofline times.
 WITH files AS (
     SELECT DISTINCT
         s.device, s.workload, s.version, p.op_class,

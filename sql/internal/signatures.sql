@@ -10,9 +10,10 @@ SELECT
     sum(measured_calls)::BIGINT AS measured_calls,
     sum(d.time_us) AS time_us,
     sum(d.time_us) / nullif(sum(d.measured_calls), 0) AS mean_us,
-    -- The squares within each description, and those of the descriptions' means.
+    -- Pooled standard deviation: the squares within each description, plus those between them.
     sqrt(
-        greatest(0, sum(squares_us2) + sum(d.time_us ^ 2 / d.measured_calls) - sum(d.time_us) ^ 2 / sum(d.measured_calls))
+        greatest(0, sum(squares_us2) + sum(d.time_us ^ 2 / d.measured_calls)
+            - sum(d.time_us) ^ 2 / sum(d.measured_calls))
         / nullif(sum(d.measured_calls) - 1, 0)
     ) * sign(sum(d.time_us)) AS spread_us,
     min(min_us) AS min_us,

@@ -29,7 +29,7 @@ totals AS (
     GROUP BY side, signature_id, kind, ranks
 ),
 
--- A collective is judged by its transfer time, since waiting is another op's fault.
+-- A collective is tested on its transfer time, since waiting is another op's fault.
 samples AS (
     SELECT side, signature_id, r.duration_us AS us, r.rank, r.start_ns, d.source, r.line
     FROM stored.rows AS r
@@ -44,11 +44,10 @@ samples AS (
     WHERE c.collection IN (base_name, new_name) AND transfer_us > 0
 ),
 
-ordered AS (
-    SELECT
-        side, signature_id, us,
-        row_number() OVER (PARTITION BY side, signature_id ORDER BY rank, start_ns, source, line) AS turn
+numbered AS (
+    SELECT side, signature_id, us, row_number() OVER in_order AS call_number
     FROM samples
+    WINDOW in_order AS (PARTITION BY side, signature_id ORDER BY rank, start_ns, source, line)
 ),
 
 pairs AS (
@@ -56,17 +55,17 @@ pairs AS (
         signature_id,
         max(us) FILTER (side = 'base') AS base_us,
         max(us) FILTER (side = 'new') AS new_us
-    FROM ordered
-    GROUP BY signature_id, turn
+    FROM numbered
+    GROUP BY signature_id, call_number
 ),
 
 moments AS (
     SELECT
         signature_id,
-        count(base_us) AS base_n, count(new_us) AS new_n,
-        avg(new_us) - avg(base_us) AS judged_delta_us,
+        count(base_us) AS base_n, count(new_us) AS new_n, least(base_n, new_n) AS n,
+        avg(new_us) - avg(base_us) AS mean_rise_us,
         avg(new_us) / avg(base_us) - 1 AS change,
-        avg(ln(new_us)) - avg(ln(base_us)) AS shift,
+        avg(ln(new_us)) - avg(ln(base_us)) AS log_change,
         var_samp(ln(base_us)) / base_n AS base_variance,
         var_samp(ln(new_us)) / new_n AS new_variance,
         var_samp(ln(new_us / base_us)) / base_n AS paired_variance
@@ -74,46 +73,46 @@ moments AS (
     GROUP BY signature_id
 ),
 
--- A few calls say little of their spread, so they borrow that of the other signatures' changes.
-borrowed AS (
-    SELECT CASE
-        WHEN count(shift) >= 8 THEN greatest(0.02, 1.4826 * mad(shift * sqrt(least(base_n, new_n)))) ^ 2
-    END AS call_variance
+-- The variance of one call, estimated robustly from all signatures' changes, if there are enough.
+pooled AS (
+    SELECT greatest(0.02, 1.4826 * mad(log_change * sqrt(n))) ^ 2 AS call_variance
     FROM moments
+    HAVING count(log_change) >= 8
 ),
 
-errors AS (
+variances AS (
     SELECT
-        m.*,
-        least(base_n, new_n) AS n,
+        *,
         -- With equal counts, the nth calls are the same layer. Pairing them takes out the layers'
         -- own differences; otherwise the test is Welch's. No timer is better than 0.5% a call.
         CASE WHEN n > 1 THEN greatest(
             if(base_n = new_n, paired_variance, base_variance + new_variance), 0.005 ^ 2 / n
         ) END AS own_variance,
-        -- With no others to borrow from, two calls or more are allowed a generous 15%.
+        -- Up to five calls say little of their spread, so they are also tested against the pooled
+        -- variance, or without one against a generous 15%.
         CASE
             WHEN n = 1 THEN call_variance
-            WHEN n BETWEEN 2 AND 5 THEN greatest(own_variance, coalesce(call_variance, 0.15 ^ 2) / n)
-        END AS helped_variance
-    FROM moments AS m
-    CROSS JOIN borrowed
+            WHEN n BETWEEN 2 AND 5
+                THEN greatest(own_variance, coalesce(call_variance, 0.15 ^ 2) / n)
+        END AS pooled_variance
+    FROM moments
+    LEFT JOIN pooled ON true
 ),
 
 tested AS (
     SELECT
         *,
         2 * least(
-            t_tail(shift / sqrt(own_variance), nullif(greatest(n - 1, 0), 0)),
-            t_tail(shift / sqrt(helped_variance), 5)
+            t_tail(log_change / sqrt(own_variance), nullif(greatest(n - 1, 0), 0)),
+            t_tail(log_change / sqrt(pooled_variance), 5)
         ) AS p_value,
-        -- Benjamini and Hochberg's bar, for 1% of false findings among all that are tested.
-        0.01 * count(p_value) OVER (ORDER BY p_value) / count(p_value) OVER () AS bar
-    FROM errors
+        -- The Benjamini-Hochberg cutoff, for a false discovery rate of 1%.
+        0.01 * count(p_value) OVER (ORDER BY p_value) / count(p_value) OVER () AS cutoff
+    FROM variances
 ),
 
-judged AS (
-    SELECT *, p_value <= max(p_value) FILTER (p_value <= bar) OVER () AS significant
+corrected AS (
+    SELECT *, p_value <= max(p_value) FILTER (p_value <= cutoff) OVER () AS significant
     FROM tested
 ),
 
@@ -128,10 +127,10 @@ joined AS (
             WHEN b.over_budget OR n.over_budget THEN 'over_budget'
             WHEN b.side IS NULL THEN 'added'
             WHEN n.side IS NULL THEN 'removed'
-            WHEN j.significant AND j.change >= threshold / 100 AND j.shift > 0 THEN 'slower'
-            WHEN j.significant AND j.change <= -threshold / 100 AND j.shift < 0 THEN 'faster'
+            WHEN t.significant AND t.change >= threshold / 100 AND t.log_change > 0 THEN 'slower'
+            WHEN t.significant AND t.change <= -threshold / 100 AND t.log_change < 0 THEN 'faster'
             WHEN abs(n.mean_us / b.mean_us - 1) < threshold / 100 THEN 'unchanged'
-            WHEN n.op_class = 'collective' AND abs(j.change) < threshold / 100 THEN 'unchanged'
+            WHEN n.op_class = 'collective' AND abs(t.change) < threshold / 100 THEN 'unchanged'
             ELSE 'inconclusive'
         END AS verdict,
         coalesce(b.calls, 0) AS base_calls,
@@ -141,10 +140,10 @@ joined AS (
         if(base_calls = 0, 0, b.calls * b.mean_us) AS base_us,
         if(new_calls = 0, 0, n.calls * n.mean_us) AS new_us,
         base_calls > 0 AND new_calls > 0 AS in_both,
-        j.change, j.p_value, j.judged_delta_us
+        t.change, t.p_value, t.mean_rise_us
     FROM (FROM totals WHERE side = 'base') AS b
     FULL JOIN (FROM totals WHERE side = 'new') AS n USING (signature_id)
-    LEFT JOIN judged AS j USING (signature_id)
+    LEFT JOIN corrected AS t USING (signature_id)
 )
 
 SELECT
@@ -155,7 +154,7 @@ SELECT
     if(in_both, (new_calls - base_calls) * base_mean_us, 0) AS call_count_us,
     if(base_calls = 0, new_us, 0) AS added_us,
     if(new_calls = 0, 0 - base_us, 0) AS removed_us,
-    if(op_class = 'collective' AND in_both, speed_us - judged_delta_us * new_calls, 0) AS waiting_us,
+    if(op_class = 'collective' AND in_both, speed_us - mean_rise_us * new_calls, 0) AS waiting_us,
     base_us / base_steps AS base_per_step_us,
     new_us / new_steps AS new_per_step_us,
     new_per_step_us - base_per_step_us AS delta_per_step_us

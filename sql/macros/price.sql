@@ -1,6 +1,6 @@
--- The roofline: each row of `work` with its price on the device that its `device` column names.
+-- The roofline: each row of `work` with its modelled time on the device that its `device` names.
 -- The arguments are table names. A term that does not apply is 0. One that applies but is unknown
--- is NULL, and so then is the price.
+-- is NULL, and so then is the modelled time.
 CREATE MACRO price(work, devices, peaks, collective_costs) AS TABLE
 WITH
 algorithms AS (
@@ -15,27 +15,18 @@ ideal AS (
         w.*,
         d.compute_efficiency,
         d.memory_efficiency,
-        CASE
-            WHEN w.matrix_flops = 0 THEN 0
-            ELSE 1e6 * w.matrix_flops / coalesce(fidelity.flops_per_s, matrix.flops_per_s)
-        END AS matrix_ideal_us,
-        CASE
-            WHEN w.vector_flops = 0 THEN 0
-            ELSE 1e6 * w.vector_flops / vector.flops_per_s
-        END AS vector_ideal_us,
+        coalesce(fidelity.flops_per_s, matrix.flops_per_s) AS matrix_peak,
+        if(w.matrix_flops = 0, 0, 1e6 * w.matrix_flops / matrix_peak) AS matrix_ideal_us,
+        if(w.vector_flops = 0, 0, 1e6 * w.vector_flops / vector.flops_per_s) AS vector_ideal_us,
         CASE
             WHEN w.op_class = 'collective' AND w.traffic_bytes IS NULL THEN 0
             ELSE 1e6 * w.traffic_bytes / d.memory_bandwidth_bytes_per_s
         END AS memory_ideal_us,
         w.collective IS NOT NULL OR w.op_class = 'collective' AS communicates,
-        CASE
-            WHEN NOT communicates THEN 0
-            ELSE list_min([c.latency + w.message_bytes * c.ideal FOR c IN a.costs])
-        END AS collective_ideal_us,
-        CASE
-            WHEN NOT communicates THEN 0
-            ELSE list_min([c.latency + w.message_bytes * c.real FOR c IN a.costs])
-        END AS collective_us,
+        if(NOT communicates, 0, list_min([c.latency + w.message_bytes * c.ideal FOR c IN a.costs]))
+            AS collective_ideal_us,
+        if(NOT communicates, 0, list_min([c.latency + w.message_bytes * c.real FOR c IN a.costs]))
+            AS collective_us,
         CASE
             WHEN communicates THEN d.communication_static_us
             WHEN w.matrix_flops > 0 THEN d.matrix_static_us
@@ -44,7 +35,8 @@ ideal AS (
     FROM query_table(work) AS w
     JOIN query_table(devices) AS d ON d.device = w.device
     LEFT JOIN query_table(peaks) AS fidelity
-        ON fidelity.device = w.device AND fidelity.unit = 'matrix' AND fidelity.dtype = w.math_fidelity
+        ON fidelity.device = w.device AND fidelity.unit = 'matrix'
+        AND fidelity.dtype = w.math_fidelity
     LEFT JOIN query_table(peaks) AS matrix
         ON matrix.device = w.device AND matrix.unit = 'matrix' AND matrix.dtype = w.compute_dtype
     LEFT JOIN query_table(peaks) AS vector
@@ -68,8 +60,8 @@ terms AS (
 
 SELECT
     *,
-    CASE WHEN priced THEN greatest(compute_us, memory_us, collective_us) + static_us END AS roofline_us,
-    CASE WHEN priced THEN greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us) END AS sol_us,
+    if(priced, greatest(compute_us, memory_us, collective_us) + static_us, NULL) AS roofline_us,
+    if(priced, greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us), NULL) AS sol_us,
     CASE
         WHEN NOT priced OR op_class = 'unknown' THEN NULL
         WHEN communicates AND collective_us >= greatest(compute_us, memory_us) THEN 'communication'
@@ -77,20 +69,17 @@ SELECT
         ELSE 'memory'
     END AS bound,
     CASE WHEN priced THEN work_basis ELSE 'unknown' END AS basis,
-    CASE
-        WHEN priced THEN work_detail
-        ELSE concat_ws(
-            '; ',
-            work_detail,
-            CASE WHEN matrix_flops > 0 AND matrix_ideal_us IS NULL
-                THEN concat(device, ' has no matrix peak for ', coalesce(compute_dtype, 'an unknown dtype'))
-            END,
-            CASE WHEN vector_flops > 0 AND vector_ideal_us IS NULL
-                THEN concat(device, ' has no vector peak for ', coalesce(vector_dtype, 'an unknown dtype'))
-            END,
-            CASE WHEN collective_us IS NULL AND message_bytes IS NOT NULL AND group_size IS NOT NULL
-                THEN concat(device, ' has no links that join this group of ', group_size)
-            END
-        )
-    END AS basis_detail
+    CASE WHEN priced THEN work_detail ELSE concat_ws(
+        '; ',
+        work_detail,
+        CASE WHEN matrix_flops > 0 AND matrix_ideal_us IS NULL
+            THEN device || ' has no matrix peak for ' || coalesce(compute_dtype, 'an unknown dtype')
+        END,
+        CASE WHEN vector_flops > 0 AND vector_ideal_us IS NULL
+            THEN device || ' has no vector peak for ' || coalesce(vector_dtype, 'an unknown dtype')
+        END,
+        CASE WHEN collective_us IS NULL AND message_bytes IS NOT NULL AND group_size IS NOT NULL
+            THEN concat(device, ' has no links that join this group of ', group_size)
+        END
+    ) END AS basis_detail
 FROM terms

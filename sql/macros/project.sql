@@ -1,6 +1,6 @@
--- Each row of the table named `described`, priced on every known device, which `device` then names.
--- Its own device prices the work as it ran. The others price the logical work, in their own way.
-CREATE MACRO project(described, devices, peaks, collective_costs) AS TABLE
+-- Each row of the table named `described`, modelled on every known device, which `device` then
+-- names. Its own device gets the work as it ran; the others get the logical work, without padding.
+CREATE MACRO project(described) AS TABLE
 WITH
 targeted AS (
     SELECT
@@ -15,8 +15,8 @@ targeted AS (
         d.device AS own_device,
         t.memory_bytes
     FROM query_table(described) AS d
-    CROSS JOIN query_table(devices) AS t
+    CROSS JOIN stored.devices AS t
 )
 
 SELECT *, NOT too_large AND hbm_bytes <= memory_bytes AS fits
-FROM price('targeted', devices, peaks, collective_costs)
+FROM price('targeted', 'stored.devices', 'stored.peaks', 'stored.collective_costs')

@@ -1,4 +1,5 @@
--- One row per kept call in a trace. A call that several chips ran together is its slowest chip's row.
+-- One row per kept call in a trace. A call that several chips ran together is its slowest
+--   chip's row.
 -- chips: Chips that ran the call.
 -- min_us: The fastest chip's time.
 WITH

@@ -3,13 +3,14 @@
 -- rows_over_budget: Rejected rows that the budget dropped.
 -- rows_unmeasured: Kept calls or table rows that have no time.
 -- rows_suspect: Rows in `suspects`.
--- rows_priced: Kept rows that a model prices.
+-- rows_priced: Kept rows that have a modelled time.
 -- time_us: Measured time of the kept calls, summed over ranks.
 -- dropped_us: Measured time of the calls that the budget dropped.
 -- dropped_share: Their part of all measured time.
--- priced_share: The part of time_us that a model prices.
+-- priced_share: The part of time_us that has a modelled time.
 -- kernel_us: Sum of every op's time on every chip, over budget or not.
--- busy_us: Time in which at least one op ran, summed over chips. Below kernel_us if streams overlap.
+-- busy_us: Time in which at least one op ran, summed over chips. Below kernel_us if streams
+--   overlap.
 -- span_us: First start to last end, summed over chips.
 WITH
 files AS (
@@ -21,7 +22,8 @@ files AS (
         sum(s.rows_refused) AS rows_refused,
         sum(s.kernel_us) FILTER (s.kind = 'trace') AS kernel_us,
         -- A total that left out a file without start times would look like overlap.
-        bool_and(s.busy_us IS NOT NULL) FILTER (s.kind = 'trace' AND s.kernel_us IS NOT NULL) AS has_starts,
+        bool_and(s.busy_us IS NOT NULL) FILTER (s.kind = 'trace' AND s.kernel_us IS NOT NULL)
+            AS has_starts,
         sum(s.busy_us) AS busy_us,
         sum(s.span_us) AS span_us
     FROM stored.sources AS s
@@ -42,10 +44,6 @@ described AS (
         sum(if(priced, time_us, 0)) FILTER (kind = 'trace' AND NOT over_budget) AS priced_us
     FROM internal.descriptions
     GROUP BY collection
-),
-
-suspected AS (
-    SELECT collection, count(*) AS rows FROM suspects GROUP BY collection
 )
 
 SELECT
@@ -65,5 +63,5 @@ SELECT
     CASE WHEN f.has_starts THEN f.span_us END AS span_us
 FROM files AS f
 LEFT JOIN described AS d USING (collection)
-LEFT JOIN suspected AS s USING (collection)
+LEFT JOIN (SELECT collection, count(*) AS rows FROM suspects GROUP BY ALL) AS s USING (collection)
 ORDER BY collection

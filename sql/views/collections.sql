@@ -9,7 +9,8 @@ SELECT
     max(kind) AS kind,
     count(*) AS sources,
     sum(rows_read)::BIGINT AS rows_read,
-    greatest(1, list_unique(flatten(list(rank_ids) FILTER (NOT chips_share_calls))))::BIGINT AS ranks,
+    greatest(1, list_unique(flatten(list(rank_ids) FILTER (NOT chips_share_calls))))::BIGINT
+        AS ranks,
     greatest(1, list_unique(flatten(list(rank_ids))))::BIGINT AS chips,
     nullif(list_unique(flatten(list(step_ids))), 0)::BIGINT AS steps
 FROM internal.sources

@@ -28,17 +28,11 @@ listed AS (
 matched AS (
     SELECT
         collection, kind, device, step, call_id, collective, placement,
+        first(struct_pack(source, line, op_name) ORDER BY duration_us, source, line) AS fastest,
+        -- The call's size and modelled times are those of the rank that recorded the largest size.
         first(
-            {'source': source, 'line': line, 'op_name': op_name}
-            ORDER BY duration_us, source, line
-        ) AS fastest,
-        -- The rank that recorded the largest size speaks for the call.
-        first(
-            {
-                'signature_id': signature_id, 'group_size': group_size, 'bytes': message_bytes,
-                'collective_us': collective_us, 'roofline_us': roofline_us, 'sol_us': sol_us,
-                'basis': basis, 'over_budget': over_budget
-            }
+            struct_pack(signature_id, group_size, message_bytes, collective_us, roofline_us, sol_us,
+                basis, over_budget)
             ORDER BY message_bytes DESC NULLS LAST, signature_id
         ) AS sized,
         min(start_ns) AS start_ns,
@@ -56,7 +50,7 @@ matched AS (
 SELECT
     collection, fastest.source AS source, fastest.line AS line, kind, device, step, call_id,
     fastest.op_name AS op_name, sized.signature_id AS signature_id, collective,
-    sized.group_size AS group_size, sized.bytes AS message_bytes, placement, start_ns,
+    sized.group_size AS group_size, sized.message_bytes AS message_bytes, placement, start_ns,
     ranks_seen, min_us, max_us, transfer_us,
     max_us - transfer_us AS wait_us,
     1e6 * message_bytes * if(collective = 'all_gather', group_size, 1) / nullif(transfer_us, 0)

@@ -1,11 +1,11 @@
--- One row per collection and op type: how much of the kept time in traces has a price.
+-- One row per collection and op type: how much of the kept time in traces is modelled.
 -- op_type: The vendor's op type, or the kernel's name where there is none.
 -- time_us: Measured time of the calls, summed over ranks.
--- exact_us: The time whose price is exact.
--- lower_bound_us: The time whose price is a model's lower bound.
--- assumed_us: The time whose price rests on an assumption.
--- unpriced_us: The time that has no price, or only the memory bound of an op of unknown class.
--- priced_share: The part of the time that a model prices.
+-- exact_us: The time whose model is exact.
+-- lower_bound_us: The time whose model gives a lower bound.
+-- assumed_us: The time whose model rests on an assumption.
+-- unpriced_us: The time that is not modelled, or has only the memory bound of an unknown op.
+-- priced_share: The part of the time that is modelled.
 -- collection_priced_share: The same for the whole collection.
 WITH
 by_type AS (

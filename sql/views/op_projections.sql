@@ -1,14 +1,10 @@
 -- One row per collection, signature and target device, for traces and tables, over budget or not.
--- target_device: The device that it is priced on.
+-- target_device: The device that it is modelled on.
 -- fits: Whether the footprint is within the target's memory. NULL where it is not known.
 -- roofline_us: The mean call's roofline time on the target.
 -- own_roofline_us: The same on the device that it ran on.
 -- mean_us: The mean measured call, on the device that it ran on.
-WITH
-described AS (FROM internal.work),
-all_devices AS (FROM stored.devices),
-all_peaks AS (FROM stored.peaks),
-all_costs AS (FROM stored.collective_costs)
+WITH described AS (FROM internal.work)
 
 SELECT
     collection, signature_id, own_device AS device, p.device AS target_device,
@@ -19,5 +15,5 @@ SELECT
     weighted_avg(roofline_us, rows) AS roofline_us,
     min(bound) AS bound, max(hbm_bytes) AS hbm_bytes, bool_and(fits) AS fits,
     weakest_basis(basis) AS basis, max(basis_detail) AS basis_detail
-FROM project('described', 'all_devices', 'all_peaks', 'all_costs') AS p
+FROM project('described') AS p
 GROUP BY collection, signature_id, own_device, p.device

@@ -1,52 +1,45 @@
 -- One row per collection and target device. A benchmark table is no workload, so has no times.
--- roofline_us: Total roofline time of the kept calls that the target can price, summed over ranks.
--- own_roofline_us: The total, on the device that they ran on, of the calls that a model prices on both.
+-- roofline_us: Total roofline time on the target of the kept calls that have one, over all ranks.
+-- own_roofline_us: The total, on the device that they ran on, of the calls modelled on both.
 -- speedup: Own over target roofline time, for those calls.
--- common_roofline_us: The total for the calls that a model prices on every device. Rank devices by this.
+-- common_roofline_us: The total for the calls modelled on every device. Rank devices by this.
 -- common_share: Those calls' part of the measured time.
--- priced_share: The part of the measured time that a model prices on the target.
--- unpriced_share: The part that none does.
+-- priced_share: The part of the measured time that is modelled on the target.
+-- unpriced_share: The part that is not.
 -- rows_not_fitting: Rows, over budget or not, whose footprint exceeds the target's memory.
 -- measured_us: Measured time of the kept calls.
 WITH
--- Nights repeat the same work, so each distinct piece is priced once.
-described AS MATERIALIZED (
+-- Nights repeat the same work, so each distinct piece is modelled once.
+distinct_work AS (
     SELECT
-        * EXCLUDE (collection, kind, op_type, input_shapes, over_budget, rows, calls, measured_calls, time_us),
-        list({'collection': collection, 'calls': calls, 'time_us': time_us}) AS uses,
-        row_number() OVER () AS work_id
+        * EXCLUDE (collection, kind, op_type, input_shapes, over_budget, rows, calls,
+            measured_calls, time_us),
+        list(struct_pack(collection, calls, time_us)) AS uses
     FROM internal.work
     WHERE kind = 'trace' AND NOT over_budget
-    GROUP BY
-        signature_id, own_roofline_us, device, op_class, compute_dtype, vector_dtype, math_fidelity,
-        work_basis, work_detail, collective, group_size, message_bytes, placement, too_large,
-        hbm_bytes, traffic_bytes, matrix_flops, vector_flops,
-        logical_hbm_bytes, logical_traffic_bytes, logical_matrix_flops, logical_vector_flops
+    GROUP BY ALL
 ),
-all_devices AS (FROM stored.devices),
-all_peaks AS (FROM stored.peaks),
-all_costs AS (FROM stored.collective_costs),
+
+described AS MATERIALIZED (SELECT *, row_number() OVER () AS work_id FROM distinct_work),
 
 prices AS (
     SELECT
         work_id, device AS target_device, roofline_us, own_roofline_us,
         roofline_us IS NOT NULL AND op_class <> 'unknown' AS modelled,
         bool_and(modelled) OVER (PARTITION BY work_id) AS common
-    FROM project('described', 'all_devices', 'all_peaks', 'all_costs')
+    FROM project('described')
 ),
 
-uses AS (
-    SELECT work_id, unnest(uses, recursive := true) FROM described
-),
+uses AS (SELECT work_id, unnest(uses, recursive := true) FROM described),
 
 totals AS (
     SELECT
         collection, target_device,
         sum(time_us) AS measured_us,
         sum(calls * roofline_us) AS target_us,
-        sum(CASE WHEN modelled THEN calls * own_roofline_us END) AS own_us,
-        sum(CASE WHEN modelled AND own_roofline_us IS NOT NULL THEN calls * roofline_us END) AS shared_us,
-        sum(CASE WHEN common THEN calls * roofline_us END) AS common_us,
+        sum(calls * own_roofline_us) FILTER (modelled) AS own_us,
+        sum(calls * roofline_us) FILTER (modelled AND own_roofline_us IS NOT NULL) AS shared_us,
+        sum(calls * roofline_us) FILTER (common) AS common_us,
         sum(if(common, time_us, 0)) AS common_measured_us,
         sum(if(modelled, time_us, 0)) AS priced_us
     FROM uses
@@ -59,8 +52,8 @@ misfits AS (
     FROM internal.work AS w
     JOIN stored.devices AS t
         ON w.too_large OR if(t.device = w.device, w.hbm_bytes, w.logical_hbm_bytes) > t.memory_bytes
-    WHERE w.too_large
-        OR greatest(w.hbm_bytes, w.logical_hbm_bytes) > (SELECT min(memory_bytes) FROM stored.devices)
+    WHERE w.too_large OR greatest(w.hbm_bytes, w.logical_hbm_bytes)
+        > (SELECT min(memory_bytes) FROM stored.devices)
     GROUP BY ALL
 ),
 

@@ -13,7 +13,8 @@ SELECT
     d.collection, d.source, r.line, 'over_budget',
     CASE
         WHEN d.too_large THEN 'its footprint does not fit in 64 bits'
-        ELSE concat('needs ', format_bytes(d.hbm_bytes), '; the budget is ', format_bytes(d.budget_bytes))
+        ELSE concat('needs ', format_bytes(d.hbm_bytes),
+            '; the budget is ', format_bytes(d.budget_bytes))
     END,
     r.op_name, d.op_type, d.signature_id, d.input_shapes, d.hbm_bytes, d.budget_bytes, r.duration_us
 FROM stored.rows AS r

@@ -19,24 +19,22 @@ limits AS (
             WHEN d.matrix_flops > 0 THEN d.compute_us * v.compute_efficiency
         END AS fastest_us,
         -- A collective may wait long for a slow peer.
-        CASE
-            WHEN d.op_class = 'collective' THEN 3600e6
-            ELSE greatest(10e6, 1000 * d.roofline_us)
-        END AS slowest_us
+        if(d.op_class = 'collective', 3600e6, greatest(10e6, 1000 * d.roofline_us)) AS slowest_us
     FROM internal.descriptions AS d
     JOIN stored.devices AS v USING (device)
     LEFT JOIN conflicts AS c USING (collection, kind, signature_id)
     WHERE NOT d.over_budget
 ),
 
--- The tallies spare a look at most rows. They cover only the slowest chip of a shared call.
+-- Only descriptions whose least or greatest time is in doubt need their rows read. Those two
+-- times cover only the slowest chip of a call that chips share.
 doubted AS (
     SELECT * FROM limits
     WHERE min_us < fastest_us OR min_us = 0 OR max_us > slowest_us OR least_us IS NOT NULL
         OR chips_share_calls
 ),
 
-judged AS (
+checked AS (
     SELECT
         d.*, r.line, r.op_name, r.duration_us,
         CASE
@@ -52,11 +50,12 @@ SELECT
     collection, source, line, device, reason,
     CASE reason
         WHEN 'absurd_duration' THEN printf('no op of this kind takes %g us', duration_us)
-        WHEN 'faster_than_light' THEN printf('took %g us, but %s needs at least %g us', duration_us, device, fastest_us)
+        WHEN 'faster_than_light'
+            THEN printf('took %g us, but %s needs at least %g us', duration_us, device, fastest_us)
         ELSE printf('the collection gives this signature times from %g to %g us', least_us, most_us)
     END AS detail,
     op_name, op_type, op_class, signature_id, input_shapes, duration_us, sol_us,
     sol_us / nullif(duration_us, 0) AS efficiency,
     traffic_bytes, basis
-FROM judged
+FROM checked
 WHERE reason IS NOT NULL

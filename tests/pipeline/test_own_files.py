@@ -5,8 +5,8 @@ from rooflake.own_files import replace_own_files
 
 
 def contents(folder):
-    files = (it for it in folder.rglob("*") if it.is_file() and it.name != ".record")
-    return {it.relative_to(folder).as_posix(): it.read_bytes() for it in files}
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != ".record")
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def test_only_its_own_files_are_replaced_or_deleted(tmp_path):

@@ -21,7 +21,7 @@ def _digits(value: float) -> str:
 
 
 def _scaled(value: float, units: Sequence[str]) -> tuple[float, str]:
-    power = sum(abs(value) >= 999.5 * 1000**it for it in range(len(units) - 1))
+    power = sum(abs(value) >= 999.5 * 1000**step for step in range(len(units) - 1))
     return value / 1000**power, units[power]
 
 
@@ -35,41 +35,33 @@ def _with_unit(*units: str) -> Callable[[float | None], str]:
 
 @_or_unknown
 def percent(share: float) -> str:
-    """A part is never rounded to none or to all."""
+    """Write a share as a percentage, never rounding a part to 0% or 100%."""
     if 0 < share < 0.0005:
         return "<0.1%"
     return ">99.9%" if 0.9995 <= share < 1 - 1e-9 else f"{100 * share:,.1f}%"
 
 
 def tick(value: float) -> str:
-    """A round value on an axis: `0.1`, `100`, `10k`."""
+    """Write a round value on an axis: `0.1`, `100`, `10k`."""
     scaled, prefix = _scaled(value, _PREFIXES)
     return f"{scaled:g}{prefix}"
 
 
 def shapes(tensors: Sequence[Sequence[int]] | None) -> str:
-    """Scalars and absent tensors are left out."""
-    return ", ".join(TIMES.join(map(str, it)) for it in tensors or () if it)
+    """Write tensor shapes, leaving out scalars and absent tensors."""
+    return ", ".join(TIMES.join(map(str, shape)) for shape in tensors or () if shape)
 
 
-time = _with_unit("\N{MICRO SIGN}s", "ms", "s")
-flops = _with_unit(*(f"{it}FLOP/s" for it in _PREFIXES))
-bandwidth = _with_unit(*(f"{it}B/s" for it in _PREFIXES))
-size = _or_unknown(format_bytes)
-digits = _or_unknown(_digits)
-whole = _or_unknown("{:,.0f}".format)
-factor = _or_unknown(lambda it: _digits(it) + TIMES)
-
-FILTERS = {
-    "bandwidth": bandwidth,
-    "whole": whole,
-    "digits": digits,
-    "factor": factor,
-    "flops": flops,
+FILTERS: dict[str, Callable[..., str]] = {
+    "bandwidth": _with_unit(*(f"{prefix}B/s" for prefix in _PREFIXES)),
+    "digits": _or_unknown(_digits),
+    "factor": _or_unknown(lambda ratio: _digits(ratio) + TIMES),
+    "flops": _with_unit(*(f"{prefix}FLOP/s" for prefix in _PREFIXES)),
     "percent": percent,
     "shapes": shapes,
-    "size": size,
-    "size_tick": lambda it: format_bytes(it).replace(".00", ""),
+    "size": _or_unknown(format_bytes),
+    "size_tick": lambda count: format_bytes(count).replace(".00", ""),
     "tick": tick,
-    "time": time,
+    "time": _with_unit("\N{MICRO SIGN}s", "ms", "s"),
+    "whole": _or_unknown("{:,.0f}".format),
 }

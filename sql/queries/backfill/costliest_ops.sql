@@ -4,7 +4,8 @@ SELECT
     sum(calls)::BIGINT AS calls,
     sum(time_us) AS time_us,
     sum(time_us) / nullif(sum(sum(time_us)) OVER (), 0) AS share,
-    sum(sol_us * measured_calls) FILTER (priced) / nullif(sum(time_us) FILTER (priced), 0) AS efficiency,
+    sum(sol_us * measured_calls) FILTER (priced)
+        / nullif(sum(time_us) FILTER (priced), 0) AS efficiency,
     arg_max(bound, time_us) AS bound
 FROM internal.descriptions AS d
 WHERE source_id IN (SELECT unnest($sources)) AND kind = 'trace' AND time_us IS NOT NULL

@@ -1,4 +1,4 @@
--- One row per priced signature of a device and software stack: those that were measured, over
+-- One row per modelled signature of a device and software stack: those that were measured, over
 -- budget or not, and those that a kept row needs a time for.
 WITH signatures AS (
     SELECT
@@ -19,8 +19,8 @@ SELECT
     [len(shape) FOR shape IN s.input_shapes]::VARCHAR AS input_ranks,
     flatten(shape_list(s.stored_shapes)) AS dimensions,
     s.batch, s.m, s.n, s.k, s.collective, s.group_size, s.message_bytes, s.placement,
-    s.matrix_flops, s.vector_flops, s.traffic_bytes, s.hbm_bytes,
-    s.compute_us, s.memory_us, s.collective_us, s.roofline_us, s.basis
+    s.matrix_flops, s.vector_flops, s.traffic_bytes, s.hbm_bytes, s.compute_dtype, s.vector_dtype,
+    s.compute_us, s.memory_us, s.collective_us, s.roofline_us, s.basis, s.work_basis, s.work_detail
 FROM signatures AS s
 JOIN internal.evidence AS e
     ON e.device = s.device AND e.op_class = s.op_class

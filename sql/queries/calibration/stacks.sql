@@ -3,7 +3,6 @@
 SELECT
     e.device, e.workload, e.version,
     EXISTS (
-        SELECT 1
         FROM internal.unmeasured AS u
         WHERE u.device = e.device AND u.due
             AND u.workload IS NOT DISTINCT FROM e.workload

@@ -13,7 +13,8 @@ WITH by_type AS (
     GROUP BY 1, 2
 )
 
-SELECT cause, sum(calls)::BIGINT AS calls, list(op_type ORDER BY by_type.calls DESC, op_type) AS op_types
+SELECT cause, sum(calls)::BIGINT AS calls,
+    list(op_type ORDER BY by_type.calls DESC, op_type) AS op_types
 FROM by_type
 WHERE cause IS NOT NULL
 GROUP BY cause

@@ -1,4 +1,4 @@
--- What the prices of the collection $name rest on where they are not exact, the weightiest first.
+-- Why modelled times of the collection $name are not exact; what affects the most comes first.
 SELECT
     basis, basis_detail,
     list_sort(list(DISTINCT coalesce(op_type, op))) AS op_types,

@@ -3,9 +3,9 @@
 WITH sized AS (
     SELECT
         signature_id, coalesce(collective, min(op_name)) AS name, group_size, message_bytes,
-        count(*) AS calls, sum(max_us) AS total_us, sum(wait_us) AS wait_total_us, weakest_basis(basis) AS basis,
+        count(*) AS calls, sum(max_us) AS total_us, sum(wait_us) AS wait_total_us,
         avg(max_us) AS mean_us, avg(transfer_us) AS mean_transfer_us, avg(wait_us) AS mean_wait_us,
-        avg(roofline_us) AS model_us,
+        avg(roofline_us) AS model_us, weakest_basis(basis) AS basis,
         mean_transfer_us / nullif(model_us, 0) AS ratio,
         weighted_avg(bus_bytes_per_s, transfer_us) AS bus_bytes_per_s
     FROM collectives
@@ -21,5 +21,6 @@ SELECT
     count(*) OVER () AS signatures,
     sum(wait_total_us) OVER () AS all_wait_us
 FROM sized
-ORDER BY leads DESC, if($kind = 'trace', total_us, 0) DESC, if(leads, name, signature_id), group_size
+ORDER BY leads DESC, if($kind = 'trace', total_us, 0) DESC,
+    if(leads, name, signature_id), group_size
 LIMIT 1000

@@ -18,15 +18,12 @@ recent AS MATERIALIZED (
     )
 ),
 
-found AS (
+regressed_ops AS (
     SELECT
-        r.collection,
-        {
-            'op_type': coalesce(r.op_type, r.op), 'op_class': r.op_class, 'input_shapes': r.input_shapes,
-            'baseline_us': r.baseline_us, 'mean_us': r.mean_us, 'change': r.change,
-            'trend_us': (SELECT list(t.mean_us ORDER BY t.sequence) FROM recent AS t WHERE t.signature_id = r.signature_id)
-        } AS regression,
-        (r.mean_us - r.baseline_us) * r.calls AS delta_us
+        collection, coalesce(op_type, op) AS op_type, op_class, input_shapes,
+        baseline_us, mean_us, change, (mean_us - baseline_us) * calls AS delta_us,
+        (SELECT list(t.mean_us ORDER BY t.sequence) FROM recent AS t
+            WHERE t.signature_id = r.signature_id) AS trend_us
     FROM recent AS r
     WHERE regressed
 ),
@@ -38,10 +35,10 @@ nights AS (
 )
 
 SELECT
-    collection, date, version, steps, time_us / ranks AS per_rank_us, per_rank_us / steps AS per_step_us,
-    sequence > (FROM own) AS is_later, regressed,
-    (SELECT list(regression ORDER BY delta_us DESC)[:10] FROM found AS f WHERE f.collection = n.collection)
-        AS regressions
+    collection, date, version, steps, sequence > (FROM own) AS is_later, regressed,
+    time_us / ranks AS per_rank_us, per_rank_us / steps AS per_step_us,
+    (SELECT list(r ORDER BY delta_us DESC)[:10] FROM regressed_ops AS r
+        WHERE r.collection = n.collection) AS regressions
 FROM nights AS n
 JOIN collections USING (collection)
 ORDER BY sequence

@@ -1,5 +1,6 @@
 -- The latest collection. One without a date is earlier than any that has one.
 SELECT collection
 FROM collections
-ORDER BY date DESC NULLS LAST, natural_order(version) DESC NULLS LAST, natural_order(collection) DESC
+ORDER BY date DESC NULLS LAST, natural_order(version) DESC NULLS LAST,
+    natural_order(collection) DESC
 LIMIT 1

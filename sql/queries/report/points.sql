@@ -1,13 +1,13 @@
--- The measured, priced signatures of the collection $name, to plot. Where there are too many, each
+-- The measured, modelled signatures of the collection $name, to plot. If there are too many, each
 -- small cell of the plot gives up its costliest one before any cell gives a second.
 WITH
 points AS (
     SELECT
         signature_id, min(coalesce(op_type, op)) AS op_type, min(op_class) AS op_class,
-        min(input_shapes) AS input_shapes, weakest_basis(basis) AS basis, arg_max(bound, time_us) AS bound,
+        min(input_shapes) AS input_shapes, weakest_basis(basis) AS basis,
         min(if(matrix_flops > 0, 'matrix', 'vector')) AS unit,
         min(if(matrix_flops > 0, compute_dtype, vector_dtype)) AS dtype,
-        min(math_fidelity) AS math_fidelity,
+        min(math_fidelity) AS math_fidelity, arg_max(bound, time_us) AS bound,
         sum(measured_calls)::BIGINT AS calls,
         sum(time_us) AS total_us,
         total_us / sum(measured_calls) AS mean_us,

@@ -6,15 +6,12 @@ described AS MATERIALIZED (
     ORDER BY signature_id
     LIMIT 2000
 ),
-all_devices AS (FROM stored.devices),
-all_peaks AS (FROM stored.peaks),
-all_costs AS (FROM stored.collective_costs),
 
 prices AS (
     SELECT
         device AS target_device, own_roofline_us / nullif(roofline_us, 0) AS ratio,
         bool_and(roofline_us IS NOT NULL) OVER (PARTITION BY signature_id) AS common
-    FROM project('described', 'all_devices', 'all_peaks', 'all_costs')
+    FROM project('described')
 )
 
 SELECT
@@ -26,7 +23,8 @@ SELECT
     any_value(p.rows_not_fitting) AS rows_not_fitting,
     count(*) AS sampled
 FROM prices
-JOIN (SELECT target_device, rows_not_fitting FROM projections WHERE collection = $name) AS p USING (target_device)
+JOIN (SELECT target_device, rows_not_fitting FROM projections WHERE collection = $name) AS p
+    USING (target_device)
 GROUP BY target_device
 HAVING count(ratio) > 0
 ORDER BY common_speedup DESC NULLS LAST, speedup DESC, target_device

@@ -1,8 +1,10 @@
 import random
 
+import numpy as np
 import polars as pl
 import pytest
 from builders import collective, land, matmul, op, write_op_table, write_rank, write_trace
+from scipy import stats
 
 import rooflake
 from rooflake.errors import UsageError
@@ -13,7 +15,7 @@ def calls(m, us, count, chance, noise=0.02, **cells):
 
 
 def verdicts(comparison):
-    return {it["input_shapes"][0][0]: it["verdict"] for it in comparison.rows}
+    return {row["input_shapes"][0][0]: row["verdict"] for row in comparison.rows}
 
 
 def test_every_verdict_and_an_exact_split(data, lake):
@@ -37,17 +39,55 @@ def test_every_verdict_and_an_exact_split(data, lake):
     comparison = rooflake.compare("base", "new", land(data, lake, budget="1GiB"))
     names = ["slower", "faster", "unchanged", "inconclusive", "added", "removed", "over_budget"]
     assert verdicts(comparison) == dict(zip(plan, names, strict=True))
-    base, new = (sum(it["Duration(us)"] for it in rows) for rows in sides.values())
-    parts = [comparison.total(f"{it}_us") for it in ("speed", "call_count", "added", "removed")]
+    base, new = (sum(row["Duration(us)"] for row in rows) for rows in sides.values())
+    parts = [comparison.total(f"{part}_us") for part in ("speed", "call_count", "added", "removed")]
     assert (comparison.total("delta_us"), sum(parts)) == pytest.approx((new - base,) * 2, rel=1e-12)
     assert parts[2:] == [100, -70]
-    deltas = [it["delta_us"] for it in comparison.rows]
+    deltas = [row["delta_us"] for row in comparison.rows]
     assert deltas == sorted(deltas, reverse=True)
+
+
+def compared(data, lake, base, new):
+    """Compare two traces, each given as the calls' times by a matmul's m."""
+    for name, times in (("base", base), ("new", new)):
+        write_trace(data / name, [matmul(m, us=float(us)) for m in times for us in times[m]])
+    comparison = rooflake.compare("base", "new", land(data, lake))
+    return {row["input_shapes"][0][0]: row for row in comparison.rows}
+
+
+@pytest.mark.parametrize(("risen", "verdict"), [(1, "inconclusive"), (10, "slower")])
+def test_a_p_value_of_0_003_among_twenty_counts_only_if_many_share_it(data, lake, risen, verdict):
+    # Without a correction it would always count, and with Bonferroni's never.
+    scatter = np.tile([0.075, -0.075], 5)
+    base = {m: [100] * 10 for m in range(1, 21)}
+    new = {m: 100 * np.exp(scatter + 0.1 * (m <= risen)) for m in base}
+    found = compared(data, lake, base, new)[1]
+    assert (found["p_value"], found["verdict"]) == (pytest.approx(0.003, rel=0.1), verdict)
+
+
+def test_p_values_are_two_sided_and_paired_if_the_counts_are_equal(data, lake):
+    layers = np.array([50, 80, 100, 130, 170, 220, 300])
+    base = {1: layers, 2: [100, 104, 97, 108, 95, 101, 99]}
+    new = {1: layers * [1.1, 1.02, 1.07, 0.98, 1.05, 1.09, 1.03], 2: [104, 125, 98, 117] * 2}
+    found = compared(data, lake, base, new)
+    paired = stats.ttest_rel(np.log(new[1]), np.log(base[1]))
+    assert found[1]["p_value"] == pytest.approx(paired.pvalue, rel=0.1)
+    # Welch's statistic, with the degrees of freedom of the smaller sample.
+    welch = stats.ttest_ind(np.log(new[2]), np.log(base[2]), equal_var=False)
+    assert found[2]["p_value"] == pytest.approx(2 * stats.t.sf(welch.statistic, 6), rel=0.1)
+
+
+def test_a_single_call_is_tested_against_the_spread_of_all_changes(data, lake):
+    changes = [0.2, -0.08, -0.05, -0.03, 0, 0.01, 0.04, 0.06, 0.07]
+    new = {m: [100 * np.exp(change)] for m, change in enumerate(changes, 1)}
+    found = compared(data, lake, {m: [100] for m in new}, new)
+    spread = stats.median_abs_deviation(changes, scale="normal")
+    assert found[1]["p_value"] == pytest.approx(2 * stats.t.sf(0.2 / spread, 5), rel=0.1)
 
 
 def test_two_calls_are_enough_for_a_large_change(data, lake):
     for name, times in (("base", (100.0, 104.0)), ("new", (1050.0, 980.0))):
-        write_trace(data / name, [matmul(us=it) for it in times])
+        write_trace(data / name, [matmul(us=us) for us in times])
     assert verdicts(rooflake.compare("base", "new", land(data, lake))) == {256: "slower"}
 
 
@@ -55,10 +95,13 @@ def test_waiting_is_no_regression_and_a_slower_transfer_is(data, lake):
     names = [f"hcom_allReduce__1_{at}_1" for at in range(10)]
     for name, us, link_ms in (("base", 120.0, 0.1), ("waits", 900.0, 0.1), ("slow", 220.0, 0.2)):
         write_rank(
-            data / name, 0, [collective(it, us) for it in names], dict.fromkeys(names, (2, link_ms))
+            data / name,
+            0,
+            [collective(call, us) for call in names],
+            dict.fromkeys(names, (2, link_ms)),
         )
     land(data, lake)
-    (waits,), (slow,) = (rooflake.compare("base", it, lake).rows for it in ("waits", "slow"))
+    (waits,), (slow,) = (rooflake.compare("base", name, lake).rows for name in ("waits", "slow"))
     assert (waits["verdict"], waits["delta_us"], waits["waiting_us"]) == ("unchanged", 7800, 7800)
     assert (slow["verdict"], slow["waiting_us"]) == ("slower", 0)
 
@@ -76,13 +119,13 @@ def test_longer_captures_and_more_ranks_are_put_on_one_footing(data, lake):
 def test_tables_are_compared_row_by_row_and_not_with_traces(data, lake):
     chance = random.Random(2)
     for name, factor in (("base", 1), ("new", 2)):
-        rows = [it for m in range(2, 30) for it in calls(m, 100, 1, chance, 0.01)]
+        rows = [row for m in range(2, 30) for row in calls(m, 100, 1, chance, 0.01)]
         write_op_table(
             data / name / "MatMulV3.csv", [matmul(1, us=100.0 * factor), matmul(99, us=0), *rows]
         )
     write_trace(data / "trace", [op()])
     comparison = rooflake.compare("base", "new", land(data, lake))
-    assert [it["input_shapes"][0][0] for it in comparison.slower] == [1]
+    assert [row["input_shapes"][0][0] for row in comparison.slower] == [1]
     assert verdicts(comparison)[99] == "inconclusive"
     with pytest.raises(UsageError, match="is a table"):
         rooflake.compare("base", "trace", lake)

@@ -23,17 +23,17 @@ def grid(kept):
 
 
 @settings(derandomize=True, deadline=None, database=None, max_examples=30)
-@given(seed=st.integers(0, 999), share=st.sampled_from([0.25, 0.7, 1]), blind=st.booleans())
-def test_no_op_sees_its_own_time_nor_a_blind_op_its_shapes(seed, share, blind):
+@given(seed=st.integers(0, 999), share=st.sampled_from([0.25, 0.7, 1]), unseen=st.booleans())
+def test_no_op_sees_its_own_time_nor_with_an_unseen_shape_that_shapes(seed, share, unseen):
     random = np.random.default_rng(seed)
     space = grid(random.random(125) < share)
     everywhere = np.ones(len(space.series), bool)
     time = space.log_roofline + random.normal(size=len(everywhere))
     own = np.arange(len(time)) == random.integers(len(time))
-    secret = space.shapes == space.shapes[own] if blind else own
+    secret = space.shapes == space.shapes[own] if unseen else own
 
     def seen(times):
-        evidence = Neighbours(space).evidence(times, everywhere, everywhere & blind)
+        evidence = Neighbours(space).evidence(times, everywhere, everywhere & unseen)
         # The guess is the first feature. Its weights are shared, and so depend on every time.
         return evidence.features[own][0, 1:], evidence.guess[own]
 

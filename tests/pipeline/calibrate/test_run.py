@@ -6,7 +6,10 @@ from builders import land, op, rows, value, write_csv, write_op_table
 from nvidia_tables import gemm, gemm_grid, gemm_us, nccl
 
 import rooflake
+from rooflake import sql
 from rooflake.calibrate import calibrate
+from rooflake.calibrate.figures import fit_figures
+from rooflake.devices import Catalog
 from rooflake.errors import UsageError
 
 HIDDEN = {(512, 2048), (1024, 1024), (4096, 512), (2048, 4096)}
@@ -47,7 +50,7 @@ def copy(world, tmp_path):
 def test_hidden_shapes_are_predicted_from_their_own_stack(world, version, slowdown):
     query = "SELECT * FROM predictions WHERE version = ? AND method = 'calibrated'"
     found = world[0].frame(query, [version])
-    true = pl.Series([slowdown * gemm_us(*it) for it in found["m", "n", "k"].rows()])
+    true = pl.Series([slowdown * gemm_us(*mnk) for mnk in found["m", "n", "k"].rows()])
     assert found.height >= 24
     assert (found["predicted_us"] / true - 1).abs().median() < 0.03
     assert (found["roofline_us"] / true - 1).abs().median() > 0.3
@@ -85,7 +88,7 @@ def test_the_least_certain_rows_come_first(world):
 def test_errors_are_reported_beside_the_rooflines(world):
     errors = world[1].errors
     assert errors["version", "recipe", "measured"].rows() == [
-        (it, "float16", 192) for it in ("1.0", "2.0")
+        (version, "float16", 192) for version in ("1.0", "2.0")
     ]
     # The synthetic noise alone has a median of 1.3%, so a smaller error would be a leak.
     assert errors["median_pct"].is_between(1, 5).all()
@@ -94,7 +97,9 @@ def test_errors_are_reported_beside_the_rooflines(world):
 
 def test_fitted_figures_are_the_devices_and_price_as_promised(world, copy):
     fitted = world[1].figures.row(0, named=True)
-    figures = [fitted[it] for it in ("compute_efficiency", "memory_efficiency", "matrix_static_us")]
+    figures = [
+        fitted[name] for name in ("compute_efficiency", "memory_efficiency", "matrix_static_us")
+    ]
     assert figures == pytest.approx([0.55, 0.65, 9], rel=0.04)
     assert (fitted["vector_static_us"], fitted["link_efficiencies"]) == (None, [None, None])
     profile = world[1].profiles[0]
@@ -104,6 +109,19 @@ def test_fitted_figures_are_the_devices_and_price_as_promised(world, copy):
     # What was learnt on the old device does not carry over.
     methods = "SELECT DISTINCT method FROM predictions WHERE version = '1.0' ORDER BY 1"
     assert rows(copy, methods) == [("measured",), ("roofline",)]
+
+
+def test_the_fit_ignores_lower_bounds_and_resists_outliers(world):
+    stack = {"device": "H100_SXM", "workload": "trtllm", "version": "1.0"}
+    ops = world[0].frame(sql.query("calibration/shapes"), stack)
+    slow = ops.with_columns(pl.col("duration_us") * 10)
+
+    def fitted(*parts):
+        row, _ = fit_figures(pl.concat(parts), Catalog.load().get("H100_SXM"))
+        return row["compute_efficiency"], row["memory_efficiency"], row["matrix_static_us"]
+
+    assert fitted(ops, slow.with_columns(basis=pl.lit("lower_bound"))) == fitted(ops)
+    assert fitted(ops, slow.gather_every(8)) == pytest.approx(fitted(ops), rel=0.05)
 
 
 def test_new_measurements_make_their_stack_stale_until_it_is_redone(copy, tmp_path):
@@ -156,8 +174,8 @@ def test_collectives_and_their_links(tmp_path):
     def time_us(size):
         return 20 + 2 * size / (450e3 * 0.5) / 2
 
-    sizes = [int(2 ** (it / 2)) for it in range(20, 58)]
-    table = [nccl("reduce_scatter", time_us(it), gpus=2, size=it) for it in sizes]
+    sizes = [int(2 ** (step / 2)) for step in range(20, 58)]
+    table = [nccl("reduce_scatter", time_us(size), gpus=2, size=size) for size in sizes]
     asked = nccl("reduce_scatter", "", gpus=2, size=5_000_000)
     write_csv(tmp_path / "in" / "H100_SXM" / "nccl_perf.txt", [asked, *table])
     lake, result = calibrated(tmp_path / "in")
@@ -171,7 +189,7 @@ def test_memory_bound_ops_of_another_vendor(tmp_path):
         shape = f"{tokens},{width}"
         return op("Add", f"{shape};{shape}", shape, measured * (4 + tokens * width * 6 / 5e5))
 
-    table = [add(100 + 97 * it, 512 + 64 * (it * 7 % 31)) for it in range(40)]
+    table = [add(100 + 97 * n, 512 + 64 * (n * 7 % 31)) for n in range(40)]
     path = write_op_table(tmp_path / "in" / "Add.csv", [add(250, 8000, measured=False), *table])
     lake = land([path], tmp_path / "lake")
     calibrate(lake)

@@ -28,7 +28,9 @@ def test_history_holds_the_planted_regression_and_no_other(demo):
 )
 def test_compare_finds_the_same(demo, base, new, slower):
     moved = rooflake.compare(f"2026-{base}", f"2026-{new}", demo.lake).rows
-    assert [it["input_shapes"] for it in moved if it["verdict"] in ("slower", "faster")] == slower
+    assert [
+        row["input_shapes"] for row in moved if row["verdict"] in ("slower", "faster")
+    ] == slower
 
 
 def test_collections_are_labelled_synthetic_and_have_something_to_show(demo):
@@ -69,4 +71,4 @@ def test_the_command_answers_and_what_it_suggests_works(tmp_path):
     assert "2026-03-07  cann8.3  MatMulV3" in done.stdout
     assert not (tmp_path / "my demo" / "lake").exists()
     suggested = done.stdout.partition("Try next:\n")[2].splitlines()
-    assert [cli(*shlex.split(it)[1:], cwd=tmp_path).returncode for it in suggested] == [0] * 4
+    assert [cli(*shlex.split(line)[1:], cwd=tmp_path).returncode for line in suggested] == [0] * 4

@@ -57,7 +57,7 @@ NVIDIA = {
 
 
 def tera(peaks, *dtypes):
-    return tuple(peaks[it] / 1e12 if it in peaks else None for it in dtypes)
+    return tuple(peaks[dtype] / 1e12 if dtype in peaks else None for dtype in dtypes)
 
 
 def test_every_builtin_is_listed_with_its_sources():
@@ -86,8 +86,8 @@ def test_atlas_figures(name):
         matrix_us=5, vector_us=2, communication_us=5 if is_350 else 10
     )
     assert tiers == [
-        (size, it.bandwidth_bytes_per_s / 1e9, it.latency_us, it.efficiency, it.topology)
-        for size, it in zip(device.interconnect.grid, device.interconnect.tiers, strict=True)
+        (size, tier.bandwidth_bytes_per_s / 1e9, tier.latency_us, tier.efficiency, tier.topology)
+        for size, tier in zip(device.interconnect.grid, device.interconnect.tiers, strict=True)
     ]
 
 

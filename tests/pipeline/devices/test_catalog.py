@@ -17,7 +17,7 @@ def load(folder, remembered=(), **files):
 
 
 def wired(grid, *tiers):
-    listed = ", ".join(f"{{ {LINK}{it} }}" for it in tiers)
+    listed = ", ".join(f"{{ {LINK}{tier} }}" for tier in tiers)
     return MINIMAL + f"interconnect = {{ grid = {grid}, tiers = [{listed}] }}"
 
 
@@ -34,7 +34,7 @@ def test_three_lines_make_a_device_named_for_its_file(tmp_path):
 def test_the_manuals_profiles_load(tmp_path):
     page = (Path(__file__).parents[3] / "docs/devices.md").read_text()
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    catalog = load(tmp_path, **{f"example_{at}": it for at, it in enumerate(examples)})
+    catalog = load(tmp_path, **{f"example_{at}": text for at, text in enumerate(examples)})
     assert len(catalog.custom) == len(examples) > 1
 
 
@@ -55,7 +55,7 @@ def test_extends_changes_only_what_is_stated_in_any_file_order(tmp_path):
     )
     device, peaks = catalog.get("a"), catalog.get("a").matrix_flops_per_s
     names = ("float8_e5m2", "float8_e4m3", "bfloat16", "float16")
-    assert [peaks[it] for it in names] == [1e12, 5e12, 4e12, 989e12]
+    assert [peaks[name] for name in names] == [1e12, 5e12, 4e12, 989e12]
     assert (device.static_cost.matrix_us, device.static_cost.vector_us) == (1, 3)
     assert device.interconnect == catalog.get("H100_SXM").interconnect
 
@@ -67,7 +67,9 @@ def test_the_version_follows_figures_and_not_words(tmp_path):
         reworded=MINIMAL.replace('"16GiB"', str(16 << 30)) + 'sources.all = "a datasheet"',
         faster=MINIMAL.replace("1e12", "2e12"),
     )
-    first, reworded, faster = (catalog.get(it).version for it in ("first", "reworded", "faster"))
+    first, reworded, faster = (
+        catalog.get(name).version for name in ("first", "reworded", "faster")
+    )
     assert first == reworded != faster
 
 
@@ -75,7 +77,10 @@ def test_a_file_redefines_a_remembered_profile_and_the_others_stay(tmp_path):
     remembered = load(tmp_path, kept=MINIMAL, changed=MINIMAL).custom
     (tmp_path / "kept.toml").unlink()
     catalog = load(tmp_path, remembered, changed=MINIMAL.replace("16GiB", "1GiB"))
-    assert {it.name: it.memory_bytes >> 30 for it in catalog.custom} == {"changed": 1, "kept": 16}
+    assert {device.name: device.memory_bytes >> 30 for device in catalog.custom} == {
+        "changed": 1,
+        "kept": 16,
+    }
 
 
 def test_a_folder_given_twice_is_no_duplicate(tmp_path):
@@ -113,6 +118,7 @@ def test_two_files_with_one_name_are_both_named(tmp_path):
         (MINIMAL.replace("1e12", "true"), "should be a valid number"),
         (MINIMAL.replace('"16GiB"', "-5"), "memory_bytes = -5"),
         (MINIMAL.replace('"16GiB"', "inf"), "memory_bytes = inf"),
+        (MINIMAL.replace("16GiB", "1,5GB"), "memory_bytes = '1,5GB'"),
         (MINIMAL.replace("16GiB", "lots"), "memory_bytes = 'lots'"),
         (MINIMAL + "matrix_flops_per_s.int8 = inf", "matrix_flops_per_s.int8 = inf"),
         (MINIMAL + "matrix_flops_per_s.bflaot16 = 1e12", "'bflaot16' is no dtype"),

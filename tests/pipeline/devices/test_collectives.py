@@ -18,7 +18,7 @@ approx = pytest.approx
 
 def wired(grid, *tiers):
     """A device whose hops take 1 us and whose links carry a byte in 1 us."""
-    tiers = [{"bandwidth_bytes_per_s": 1e6, "latency_us": 1} | it for it in tiers]
+    tiers = [{"bandwidth_bytes_per_s": 1e6, "latency_us": 1} | tier for tier in tiers]
     return DeviceProfile(
         name="test",
         vendor="test",
@@ -35,12 +35,12 @@ def direct(topology, w, h=1, **more):
 def terms(device, collective, size, placement=None):
     """Each algorithm's (latency, time for a byte)."""
     costs = collective_costs(device, collective, size, Placement.parse(placement))
-    return {it.algorithm: approx((it.latency_us, it.us_per_byte)) for it in costs}
+    return {cost.algorithm: approx((cost.latency_us, cost.us_per_byte)) for cost in costs}
 
 
 def test_the_formulas_on_a_switch():
     device = wired([8], {})
-    assert {it: terms(device, it, 8) for it in COLLECTIVES[:5]} == {
+    assert {name: terms(device, name, 8) for name in COLLECTIVES[:5]} == {
         "all_reduce": {"ring": (14, 14 / 8), "tree": (6, 2)},
         "all_gather": {"ring": (7, 7), "recursive_doubling": (3, 7)},
         "reduce_scatter": {"ring": (7, 7 / 8), "recursive_halving": (3, 7 / 8)},
@@ -107,7 +107,7 @@ def test_one_rank_costs_nothing_even_without_links():
 )
 def test_the_formulas_between_neighbours(device, hops, scatter, all_to_all):
     n = device.max_ranks
-    assert [list(terms(device, it, n).values()) for it in COLLECTIVES[:4]] == [
+    assert [list(terms(device, name, n).values()) for name in COLLECTIVES[:4]] == [
         [(2 * hops, 2 * scatter)],
         [(hops, n * scatter)],
         [(hops, scatter)],
@@ -123,10 +123,10 @@ def test_all_to_all_costs_what_shortest_routes_put_on_the_busiest_link(kind, n):
 
     def send(at, to, share):
         near = set(topology.neighbours(at).values())
-        nearer = [it for it in near if topology.distance(it, to) < topology.distance(at, to)]
-        for it in nearer:
-            load[at, it] += share / len(nearer)
-            send(it, to, share / len(nearer))
+        nearer = [chip for chip in near if topology.distance(chip, to) < topology.distance(at, to)]
+        for chip in nearer:
+            load[at, chip] += share / len(nearer)
+            send(chip, to, share / len(nearer))
 
     for start, end in permutations(range(n), 2):
         send(start, end, 1 / n)
@@ -209,7 +209,9 @@ def test_any_placement_costs_no_less_than_its_ideal(
     size = 2 if collective == "send_recv" else len(ranks)
     placement = Placement(sorted(ranks) if listed else (), tier, topology, axis)
     costs = collective_costs(device, collective, size, placement)
-    assert all(it.latency_us > 0 and 0 < it.ideal_us_per_byte < it.us_per_byte for it in costs)
+    assert all(
+        cost.latency_us > 0 and 0 < cost.ideal_us_per_byte < cost.us_per_byte for cost in costs
+    )
     if tier is None:
         assert bool(costs) == (max(placement.ranks, default=size - 1) < device.max_ranks)
 
@@ -228,9 +230,9 @@ def test_tensorcasts_costs_are_reproduced(expected):
 
 def test_no_measured_gpu_collective_beats_its_ideal_cost(corpus, tmp_path):
     tables = [
-        it
+        path
         for name in ("nccl_perf.txt", "custom_allreduce_perf.txt")
-        for it in (corpus / "nvidia/tables").rglob(name)
+        for path in (corpus / "nvidia/tables").rglob(name)
     ]
     lake = land(tables, tmp_path, device=None, budget="0")
     ((count, best, typical),) = rows(

@@ -21,8 +21,8 @@ class Mesh:
 @pytest.mark.parametrize("axis", [0, 1, None])
 def test_the_table(axis):
     chips = (1, 2, 4, 8, 32)
-    assert [link_count("wormhole_b0", it, axis) for it in chips] == [0, 1, 1, 1, 4]
-    assert [link_count("Arch.BLACKHOLE", it, axis) for it in chips] == [0, 2, 2, 2, 2]
+    assert [link_count("wormhole_b0", count, axis) for count in chips] == [0, 1, 1, 1, 4]
+    assert [link_count("Arch.BLACKHOLE", count, axis) for count in chips] == [0, 2, 2, 2, 2]
 
 
 @pytest.mark.parametrize("axis", [0, 1, None])

@@ -64,6 +64,6 @@ def test_hops_are_those_of_a_walk_between_neighbours(kind, w, h):
             for near in set(topology.neighbours(rank).values()) - set(found):
                 found[near] = found[rank] + 1
                 queue.append(near)
-        assert found == {it: topology.distance(start, it) for it in range(w * h)}
+        assert found == {rank: topology.distance(start, rank) for rank in range(w * h)}
         farthest = max(farthest, *found.values())
     assert topology.hops == farthest

@@ -49,9 +49,13 @@ def test_a_role_that_does_not_fit_says_why(filters, block, cause):
 @given(st.integers(1, 1024), st.integers(1, 5), st.integers(0, 4), st.integers(1, 32))
 def test_counts_equal_those_of_the_threads_themselves(block, modulus, remainder, lanes):
     filters = [{"by": "warp", "modulo": modulus, "remainder": remainder}, span("lane", 0, lanes)]
-    kept = [it for it in range(block) if (it // 32 - remainder) % modulus == 0 and it % 32 < lanes]
+    kept = [
+        thread
+        for thread in range(block)
+        if (thread // 32 - remainder) % modulus == 0 and thread % 32 < lanes
+    ]
     if kept:
-        groups = [len({it // size for it in kept}) for size in (1, 32, 128)]
+        groups = [len({thread // size for thread in kept}) for size in (1, 32, 128)]
         assert count_role(filters, block) == (*groups, 1)
     else:
         with pytest.raises(ScopeError):
@@ -72,14 +76,14 @@ def test_a_file_replaces_the_remembered_roles(tmp_path):
 @pytest.mark.parametrize(
     ("pattern", "rule", "cause"),
     [
-        ("k(", 'by = "warp", range = [0, 1]', "kernel #1 pattern: 'k\\(' is not a regular"),
-        ("k", 'by = "wrap", range = [0, 1]', "roles load #1: `by` is 'wrap'; use one of lane"),
+        ("k(", 'by = "warp", range = [0, 1]', "kernel.0.pattern = .*: 'k\\(' is not a regular"),
+        ("k", 'by = "wrap", range = [0, 1]', "roles.load.0: `by` is 'wrap'; use one of lane"),
         ("k", 'by = "warp", range = [1, 1]', "is empty"),
         ("k", 'by = "warp", range = [-1, 1]', "greater than or equal to 0"),
         ("k", 'by = "warp", modulo = 2', "give either"),
         ("k", 'by = "warp", range = [0, 1], modulo = 2, remainder = 0', "give either"),
         ("k", 'by = "thread", modulo = 2, remainder = 0', "not by thread"),
-        ("k", 'by = "warp", ranges = [0, 1]', "ranges: Extra inputs"),
+        ("k", 'by = "warp", ranges = [0, 1]', "ranges is not a known key"),
         ("k", "by = ", "not valid TOML"),
     ],
 )

@@ -218,8 +218,11 @@ ranges = st.builds(AxisRange, st.integers(1, 12), st.integers(0, 9), st.integers
 @given(ranges, st.integers(-5, 70), st.integers(-5, 70), st.integers(1, 9), st.integers(-9, 20))
 def test_axis_filters_equal_filtering_the_members(axis, low, high, modulus, remainder):
     for step, keeps in [
-        (lambda: axis.clip(low, high), lambda it: low <= it < high),
-        (lambda: axis.modulo(modulus, remainder), lambda it: it % modulus == remainder % modulus),
+        (lambda: axis.clip(low, high), lambda index: low <= index < high),
+        (
+            lambda: axis.modulo(modulus, remainder),
+            lambda index: index % modulus == remainder % modulus,
+        ),
     ]:
         if expected := list(filter(keeps, members(axis))):
             assert members(step()) == expected
@@ -245,8 +248,8 @@ def test_any_chain_of_filters_keeps_exactly_the_threads_that_pass(data):
     for binding in data.draw(st.lists(st.sampled_from(list(INDEX)), min_size=1, max_size=4)):
         size, index = INDEX[binding]
         low, high = sorted(data.draw(st.sets(st.integers(0, size), min_size=2, max_size=2)))
-        expected = {it for it in threads(active) if low <= index(*it[:2]) < high}
-        lanes, warps = ({it[axis] for it in expected} for axis in (0, 1))
+        expected = {thread for thread in threads(active) if low <= index(*thread[:2]) < high}
+        lanes, warps = ({thread[axis] for thread in expected} for axis in (0, 1))
         is_box = bool(expected) and len(expected) == 2 * len(lanes) * len(warps)
         try:
             active = active.narrow(binding, low, high)
@@ -278,6 +281,8 @@ def test_every_warp_range_factors_into_the_same_warps_or_is_refused():
 @given(st.integers(1, 1024), st.integers(1, 3))
 def test_any_block_is_a_union_of_disjoint_sets(size, ctas):
     sets = cluster_threads(size, ctas)
-    found = sorted((cta, 32 * warp + lane) for it in sets for lane, warp, cta in threads(it))
+    found = sorted(
+        (cta, 32 * warp + lane) for active in sets for lane, warp, cta in threads(active)
+    )
     assert found == list(product(range(ctas), range(size)))
     assert count_threads(sets) == (size, -(-size // 32), -(-size // 128), ctas)

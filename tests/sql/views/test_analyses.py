@@ -68,9 +68,15 @@ def test_suspects(data, lake):
     assert value(lake, "SELECT efficiency FROM ops WHERE line = 2") == pytest.approx(2)
 
 
+def test_a_matmul_in_l2_may_beat_the_roofline_but_not_the_peak(data, lake):
+    peak_us = 2 * 4096 * 1024 * 2048 / 245.8e6
+    write_trace(data, [matmul(4096, 1024, 2048, us=share * peak_us) for share in (1.05, 0.95)])
+    assert rows(land(data, lake), "SELECT line, reason FROM suspects") == [(3, "faster_than_light")]
+
+
 def test_a_table_that_repeats_a_key_is_a_conflict_and_a_trace_is_not(mixed):
     query = "SELECT collection, reason, duration_us FROM suspects ORDER BY line"
-    assert rows(mixed, query) == [("table", "conflicting_duplicate", it) for it in (5, 6)]
+    assert rows(mixed, query) == [("table", "conflicting_duplicate", us) for us in (5, 6)]
 
 
 def test_overlapping_streams(data, lake):
@@ -88,6 +94,14 @@ def test_collectives_separate_transfer_from_waiting(mixed):
         "bus_bytes_per_s FROM collectives"
     )
     assert rows(mixed, query) == [(2, 120, 1020, 100, 920, 2e10, 2e10)]
+
+
+def test_a_collectives_speed_of_light_has_perfect_links(mixed):
+    # A ring of two: two steps of 0.5 us, and 2 MB over one of a full mesh's seven links.
+    link_us = 2e6 / (196e3 / 7)
+    assert rows(mixed, "SELECT sol_us, collective_us FROM collectives") == [
+        pytest.approx((1 + link_us, 1 + link_us / 0.7))
+    ]
 
 
 def test_without_link_times_only_several_ranks_tell_the_transfer(data, lake):
@@ -109,27 +123,38 @@ def test_hotspots(mixed):
 
 def test_health(mixed):
     run, table = mixed.records("FROM collection_health")
-    assert [run[it] for it in ("rows_read", "rows_kept", "rows_over_budget", "dropped_us")] == [
+    assert [run[name] for name in ("rows_read", "rows_kept", "rows_over_budget", "dropped_us")] == [
         12,
         10,
         2,
         800,
     ]
-    assert [table[it] for it in ("rows_unmeasured", "rows_suspect", "time_us")] == [1, 2, None]
+    assert [table[name] for name in ("rows_unmeasured", "rows_suspect", "time_us")] == [1, 2, None]
 
 
 def test_projections(mixed):
     found = {
-        it["target_device"]: it for it in mixed.records("FROM projections WHERE collection = 'run'")
+        row["target_device"]: row
+        for row in mixed.records("FROM projections WHERE collection = 'run'")
     }
     assert (found[A2]["speedup"], found[A2]["rows_not_fitting"]) == (1, 2)
     assert found["H200_SXM"]["rows_not_fitting"] == 0
     # A single card has no links, so it is compared only on the calls that it can price.
     assert found["N150"]["priced_share"] < 0.1 < found["H200_SXM"]["priced_share"]
-    assert len({it["common_share"] for it in found.values()}) == 1
+    assert len({row["common_share"] for row in found.values()}) == 1
     assert (
         value(mixed, "SELECT max(roofline_us) FROM projections WHERE collection = 'table'") is None
     )
+
+
+@pytest.mark.parametrize("amount", ["hbm_bytes", "traffic_bytes", "matrix_flops", "vector_flops"])
+def test_padding_is_not_projected_onto_other_devices(mixed, amount):
+    query = f"""
+        WITH padded AS (
+            SELECT * REPLACE (7 AS {amount}, 5 AS logical_{amount}) FROM internal.work
+        )
+        SELECT DISTINCT device = own_device, {amount} FROM project('padded') ORDER BY 1"""
+    assert rows(mixed, query) == [(False, 5), (True, 7)]
 
 
 def test_a_new_device_is_projected_onto_without_reading_anything(data, lake, tmp_path):
@@ -147,7 +172,7 @@ def test_a_new_device_is_projected_onto_without_reading_anything(data, lake, tmp
 def check_totals(lake):
     def totals(query):
         found = rows(lake, f"{query} GROUP BY collection")
-        return pytest.approx({name: it for name, it in found if it is not None}, rel=1e-9)
+        return pytest.approx({name: total for name, total in found if total is not None}, rel=1e-9)
 
     calls = "FROM ops WHERE kind = 'trace' AND counted"
     time = totals(f"SELECT collection, sum(duration_us) {calls}").expected

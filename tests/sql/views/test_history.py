@@ -1,3 +1,4 @@
+import math
 import random
 
 import pytest
@@ -41,8 +42,27 @@ def test_a_lasting_regression_is_reported_where_it_started(data, lake):
 
 def nightly(folder, means, layers=(1.0,)):
     for night, mean in enumerate(means):
-        calls = [matmul(us=round(mean * it * (1 + night % 2 / 500), 3)) for it in layers]
+        calls = [matmul(us=round(mean * layer * (1 + night % 2 / 500), 3)) for layer in layers]
         write_trace(folder / f"2026-01-{night + 1:02d}", calls)
+
+
+def test_a_certain_rise_needs_three_percent(data, lake):
+    nightly(data / "small", [100] * 8 + [102.5])
+    nightly(data / "large", [100] * 8 + [103.5])
+    assert rows(land(data, lake), ALERTS) == [("large/2026-01-09", 256)]
+
+
+def test_a_rise_must_leave_the_prediction_interval_of_at_least_three_nights(data, lake):
+    # Three nights with 2% of noise put the 98% bound at 4.85 x 0.02 x sqrt(1 + 1/3) = 0.112.
+    histories = {
+        "inside": (0.02, -0.02, 0, 0.104),
+        "outside": (0.02, -0.02, 0, 0.125),
+        "short": (0, 0, 1),
+    }
+    for name, levels in histories.items():
+        for day, level in enumerate(levels, 1):
+            write_trace(data / name / f"2026-01-0{day}", [matmul(us=100 * math.exp(level))])
+    assert rows(land(data, lake), ALERTS) == [("outside/2026-01-04", 256)]
 
 
 def test_stacks_side_by_side_have_their_own_histories(data, lake):

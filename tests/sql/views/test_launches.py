@@ -92,7 +92,7 @@ def test_the_files_own_facts_win_and_a_doubtful_figure_says_so(land):
         "max_registers": 65536,
         "max_shared_memory": 102400,
     }
-    own = {f"device__attribute_{it}_per_multiprocessor": ("", limits[it]) for it in limits}
+    own = {f"device__attribute_{name}_per_multiprocessor": ("", limits[name]) for name in limits}
     own["device__attribute_multiprocessor_count"] = ("", 66)
     query = land(
         H100_SXM={
@@ -177,7 +177,10 @@ def device_of(name):
 
 def by_device(texts):
     devices = {device_of(name) for name in texts}
-    return {it: {name: texts[name] for name in texts if device_of(name) == it} for it in devices}
+    return {
+        device: {name: texts[name] for name in texts if device_of(name) == device}
+        for device in devices
+    }
 
 
 @pytest.fixture

@@ -33,9 +33,9 @@ def show(browser, tmp_path):
     def open_report(lake, collection=None, **options):
         rooflake.write_report(collection, to=path, lake=lake)
         pages.append(page := browser.new_page(**options))
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda it: events.append(it))
-        page.on("request", lambda it: it.url == path.as_uri() or events.append(it))
+        for kind in ("console", "pageerror", "dialog"):
+            page.on(kind, lambda event: events.append(event))
+        page.on("request", lambda event: event.url == path.as_uri() or events.append(event))
         page.goto(path.as_uri())
         return page
 

@@ -38,7 +38,7 @@ def test_the_demo_has_every_section_and_names_its_regression(show, demo):
     assert page.locator("#footprints td.left.alert").all_inner_texts() == ["dropped"]
     assert page.inner_text("#hardware .own").count("1.00") == 2
     assert page.evaluate(
-        "[...document.querySelectorAll('.scroll')].every(it => it.scrollWidth <= it.clientWidth)"
+        "[...document.querySelectorAll('.scroll')].every(box => box.scrollWidth <= box.clientWidth)"
     )
 
 

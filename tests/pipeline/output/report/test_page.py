@@ -35,7 +35,9 @@ def lake(tmp_path_factory):
     write_op_table(folder / "untimed" / "MatMulV3.csv", [matmul(us="")])
     grid = [matmul(16 * m, 16 * n, us=m + n) for m in range(1, 61) for n in range(1, 51)]
     write_op_table(folder / "grid" / "MatMulV3.csv", grid)
-    sizes = [{"message_bytes": 2**it, "num_devices": 2, "Duration(us)": 50} for it in range(20)]
+    sizes = [
+        {"message_bytes": 2**power, "num_devices": 2, "Duration(us)": 50} for power in range(20)
+    ]
     write_csv(folder / "links" / "hcom_allReduce_.csv", sizes)
     return land(folder, root / "lake")
 
@@ -60,7 +62,10 @@ def text_of(lake, collection, tmp_path):
                 "bfloat16 2 200 µs 57.7% 400 µs 13.8%",
             ],
         ),
-        ("bare", ["records no tensor shapes", "100.0% of the time has no price", "Cast 1 10.0 µs"]),
+        (
+            "bare",
+            ["records no tensor shapes", "100.0% of the time is not modelled", "Cast 1 10.0 µs"],
+        ),
         (
             "dropped",
             ["dropped 2 rows, with 100.0% of the measured time", "over 64 bits", "2.00 TiB"],
@@ -73,7 +78,7 @@ def text_of(lake, collection, tmp_path):
 )
 def test_the_page_says_what_the_collection_holds(lake, tmp_path, collection, phrases):
     text = text_of(lake, collection, tmp_path)
-    assert [it for it in phrases if it not in text] == []
+    assert [phrase for phrase in phrases if phrase not in text] == []
 
 
 def test_a_large_table_is_thinned_and_never_summed(lake, tmp_path):

@@ -1,0 +1,25 @@
+import numpy as np
+import pytest
+
+from rooflake.calibrate.model import learn
+from rooflake.calibrate.space import Space
+
+
+def test_four_in_five_noisy_times_fall_in_their_intervals():
+    random, count = np.random.default_rng(0), 2000
+    sizes = np.arange(1000.0, 1000 + count)[:, None]
+    logs = np.log(sizes)
+    space = Space(
+        series=np.zeros(count, int),
+        sizes=sizes,
+        shapes=np.arange(count),
+        sweeps=False,
+        extent=logs,
+        log_roofline=logs[:, 0],
+        log_traffic=logs[:, 0],
+        work=logs,
+    )
+    true_us, hidden = sizes[:, 0] * random.lognormal(0.5, 0.1, count), random.random(count) < 0.3
+    found = learn(space, np.where(hidden, np.nan, true_us))
+    inside = np.abs(np.log(true_us / found.predicted_us)) < np.log(found.width)
+    assert inside[hidden].mean() == pytest.approx(0.8, abs=0.06)
