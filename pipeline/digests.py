@@ -12,7 +12,7 @@ import rooflake.sql
 _PACKAGE = Path(rooflake.__file__).parent
 _SQL = Path(rooflake.sql.__file__).parent
 _MODEL_FOLDERS = ("tensors", "hbm", "work", "devices", "price", "launch")
-_MODEL_FILES = (_PACKAGE / "pairs.py", _SQL / "macros/price.sql", _SQL / "queries/price_work.sql")
+_MODEL_SQL = ("macros/price.sql", "macros/weakest_basis.sql", "queries/price_work.sql")
 
 
 def digest_of(*parts: object) -> str:
@@ -49,7 +49,9 @@ def model_version() -> str:
 @cache
 def _model_digest() -> str:
     folders = (_folder_digest(_PACKAGE / name) for name in _MODEL_FOLDERS)
-    return digest_of(*folders, files_digest(_MODEL_FILES))
+    op_tables = sorted(_PACKAGE.glob("read/*/op_*.py"))
+    files = [_PACKAGE / "stages.py", *op_tables, *(_SQL / name for name in _MODEL_SQL)]
+    return digest_of(*folders, files_digest(files))
 
 
 def pricing_version(profile_folders: Iterable[str]) -> str:

@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import polars as pl
+
 import rooflake
-from rooflake.read.formats.ascend_sidecars import group_hash
+from rooflake.read.ascend.sidecars import group_hash
+from rooflake.read.readers import open_profile
 
 A2 = "ATLAS_800_A2_280T_64G"
 FIRST_START_US = 1_767_225_600_000_000  # 2026-01-01
@@ -98,10 +101,21 @@ def write_op_table(path, rows):
     return write_csv(
         path,
         [
-            {it: row[it] for it in kept} | {"Average Duration(us)": row["Duration(us)"]}
+            {name: row[name] for name in kept} | {"Average Duration(us)": row["Duration(us)"]}
             for row in rows
         ],
     )
+
+
+def read_rows(path):
+    """A file's rows joined to their descriptions, straight from its reader, and its last batch."""
+    with open_profile(path) as (reader, file):
+        batches = list(reader.read(file))
+    joined = (
+        batch.rows.join(batch.descriptions, "description_id", "left", maintain_order="left")
+        for batch in batches
+    )
+    return pl.concat(joined, how="diagonal"), batches[-1]
 
 
 def land(paths, lake, device=A2, **options):

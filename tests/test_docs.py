@@ -1,5 +1,4 @@
 import re
-import typing
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ from builders import cli
 
 import rooflake
 from rooflake.flows.cli import app
-from rooflake.read.batch import Reason
+from rooflake.schema.observations import RULES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -46,11 +45,12 @@ def test_the_python_example_runs(tmp_path, monkeypatch, capsys):
     assert "'verdict': 'slower'" in capsys.readouterr().out
 
 
-def test_commands_reasons_and_pages_are_all_documented():
+def test_commands_rules_and_pages_are_all_documented():
     for command in app.registered_commands:
         assert f"| `{command.callback.__name__}" in PAGES["commands.md"]
-    for reason in (*typing.get_args(Reason), "over_budget"):
-        assert f"| `{reason}` |" in PAGES["backfill.md"]
+    budget_rules = dict.fromkeys(("over_budget", "footprint_overflow"), "over_budget")
+    for rule, reason in (RULES | budget_rules).items():
+        assert f"| `{reason}` | `{rule}` |" in PAGES["backfill.md"]
     assert {"README.md", *re.findall(r"\(docs/(\S+\.md)\)", PAGES["README.md"])} == PAGES.keys()
     for text in PAGES.values():
         assert set(re.findall(r"\]\((?:docs/)?([\w]+\.md)", text)) <= PAGES.keys()

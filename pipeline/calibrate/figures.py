@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 from rooflake import sql
 from rooflake.calibrate.space import Floats
 from rooflake.devices import DeviceProfile, StaticCost
-from rooflake.devices.tables import collective_cost_rows, device_rows, peak_rows
+from rooflake.devices.tables import collective_cost_rows, device_rows, groups_in, peak_rows
 
 # The fitted vector: two efficiencies, the static costs, then one efficiency for each tier.
 _STATIC = ("matrix_us", "vector_us", "communication_us")
@@ -97,10 +97,10 @@ def _log_errors(
         _with_figures(device, figures).model_copy(update={"name": str(number)})
         for number, figures in enumerate(points)
     ]
-    groups = ops["collective", "group_size", "placement"].drop_nulls("collective").unique().rows()
+    costs = collective_cost_rows(candidates, groups_in(ops))
     connection.register("candidates", device_rows(candidates).to_arrow())
     connection.register("peaks", peak_rows(candidates).to_arrow())
-    connection.register("collective_costs", collective_cost_rows(candidates, groups).to_arrow())
+    connection.register("collective_costs", costs.to_arrow())
     roofline_us = connection.sql(sql.query("calibration/candidates")).pl()["roofline_us"].to_numpy()
     ratios: Floats = (roofline_us.reshape(len(points), -1) + 1e-9) / ops["duration_us"].to_numpy()
     return np.log(ratios)

@@ -2,7 +2,6 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from os import cpu_count
 from pathlib import Path
 
 import polars as pl
@@ -10,6 +9,7 @@ from threadpoolctl import threadpool_limits
 
 from rooflake import sql
 from rooflake.arguments import OneOrMany, listed
+from rooflake.attributes import split_attributes
 from rooflake.calibrate import figures
 from rooflake.calibrate.model import learn
 from rooflake.calibrate.space import Space
@@ -18,14 +18,13 @@ from rooflake.errors import UsageError
 from rooflake.ingest.maintain import reprice
 from rooflake.ingest.pricing import Pricing
 from rooflake.lake.lake import Lake, Location, open_lake
-from rooflake.pairs import value_in
-from rooflake.schema.calibration import ESTIMATES
+from rooflake.schema.derived import ESTIMATES
+from rooflake.speedups import THREADS
 
 STACK = ("device", "workload", "version")
 _LABELS = dict.fromkeys(STACK, pl.String())
 _OWN_MODEL_OPS = 1000
 """An op type with this many measurements is learnt apart from the rest of its class."""
-_MOST_THREADS = 4
 _LEARNT: dict[str, pl.DataType] = {
     **ESTIMATES.schema,
     **dict.fromkeys(("op_class", "recipe"), pl.String()),
@@ -75,7 +74,7 @@ def calibrate(
             pl.col("device").is_in(named) | (not named), pl.col("due") | (not only_stale)
         )[list(STACK)]
         # Threads, one for each model: the trees' own threads stall when a core is shared.
-        with ThreadPoolExecutor(min(cpu_count() or 1, _MOST_THREADS)) as pool:
+        with ThreadPoolExecutor(THREADS) as pool:
             jobs = []
             for stack in chosen.to_dicts():
                 ops = connection.sql(sql.query("calibration/shapes"), params=stack).pl()
@@ -91,7 +90,7 @@ def calibrate(
                     written.append(path)
             parts += [job.result() for job in jobs]
     learnt = pl.concat(parts)
-    estimates = ESTIMATES.conform(learnt.filter(pl.col("duration_us").is_null()))
+    estimates = ESTIMATES.pick(learnt.filter(pl.col("duration_us").is_null()))
     _store(opened, estimates, stacks[list(STACK)], chosen)
     return Calibration(
         errors=_errors(learnt),
@@ -114,10 +113,11 @@ def _learnt(ops: pl.DataFrame, stack: dict[str, str | None], device: DeviceProfi
         space = Space.of(ops, device.sm.count if device.sm else None)
         learnt = learn(space, ops["duration_us"].to_numpy())
     predicted = pl.Series(learnt.predicted_us, nan_to_null=True)
+    stated_recipe = split_attributes(ops["attributes"]).get("recipe")
     dtypes = pl.col("input_types").str.extract_all("[^;]+").list.unique(maintain_order=True)
     return ops.with_columns(
         *(pl.lit(label, pl.String).alias(name) for name, label in stack.items()),
-        recipe=pl.coalesce(value_in(pl.col("attributes"), "recipe"), dtypes.list.join(" ")),
+        recipe=pl.coalesce(pl.lit(stated_recipe), dtypes.list.join(" ")),
         held_out_us=pl.Series(learnt.held_out_us, nan_to_null=True),
         predicted_us=predicted,
         low_us=predicted / pl.Series(learnt.width),

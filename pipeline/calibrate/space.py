@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from rooflake.pairs import value_in
+from rooflake.attributes import split_attributes
 
 Floats = NDArray[np.float64]
 Indexes = NDArray[np.int64]
@@ -91,17 +91,14 @@ def group_ids(frame: pl.DataFrame) -> Indexes:
     return np.asarray(first.to_series(), dtype=np.int64) - 1
 
 
-def _attributes(ops: pl.DataFrame) -> tuple[list[pl.Expr], list[pl.Expr]]:
-    """Return an expression for each attribute: those that are counts, and the others."""
-    texts = ops.select(pl.col("attributes").unique())
-    names = texts["attributes"].str.extract_all(r"(?:^|\|)\w+=").explode().drop_nulls()
+def _attributes(ops: pl.DataFrame) -> tuple[list[pl.Series], list[pl.Series]]:
+    """Return a column for each attribute: those that are counts, and the others."""
     counts, options = [], []
-    for name in names.str.strip_chars("|=").unique().sort():
-        value = value_in(pl.col("attributes"), name).alias(f"attribute {name}")
-        if texts.select(value.str.contains(r"^\d{1,18}$").all()).item():
-            counts.append(value.cast(pl.Int64))
+    for name, values in split_attributes(ops["attributes"]).items():
+        if values.str.contains(r"^\d{1,18}$").all():
+            counts.append(values.cast(pl.Int64).alias(f"attribute {name}"))
         else:
-            options.append(value)
+            options.append(values.alias(f"attribute {name}"))
     return counts, options
 
 

@@ -9,8 +9,8 @@ from random import Random
 from typing import Any
 
 from rooflake.demo.workload import Op
-from rooflake.read.formats.ascend_sidecars import group_hash
-from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS
+from rooflake.read.ascend.columns import TENSOR_FIELDS
+from rooflake.read.ascend.sidecars import group_hash
 
 Times = Mapping[Op, float]
 
@@ -56,8 +56,8 @@ def ascend_trace(
 def ascend_table(grid: Sequence[Op], times: Times, random: Random) -> dict[str, str]:
     """Return an msmodeling table in which every seventh shape is yet to be measured."""
     rows = [
-        _tensors(op) | {"Average Duration(us)": f"{_noisy(times[op], random):.3f}" * (at % 7 != 6)}
-        for at, op in enumerate(grid)
+        _tensors(op) | {"Average Duration(us)": f"{_noisy(times[op], random):.3f}" * (nth % 7 != 6)}
+        for nth, op in enumerate(grid)
     ]
     return {"MatMulV3.csv": _csv(rows)}
 
@@ -100,7 +100,7 @@ def _tensors(op: Op) -> dict[str, str]:
     cells = {}
     for name, text in op.tensors().items():
         quoted = f'"{text}"' if text and "shapes" in name else text
-        cells[TENSOR_FIELDS[name].names[0]] = quoted or "N/A"
+        cells[TENSOR_FIELDS[name].titles[0]] = quoted or "N/A"
     return cells
 
 

@@ -76,7 +76,8 @@ def _collections() -> Iterator[tuple[str, dict[str, Any], dict[str, str]]]:
     """Yield each collection's folder, labels and files."""
     random = Random(0)
     step, grid = list(workload.training_step()), workload.shape_grid()
-    times = usual_times(step + grid, map(Catalog.load().get, (_A2, _A3, _H100)))
+    catalog = Catalog.load()
+    times = {name: usual_times(step + grid, catalog.get(name)) for name in (_A2, _A3, _H100)}
     slowed = times[_A2] | {workload.REGRESSING: times[_A2][workload.REGRESSING] * SLOWDOWN}
     first = {"version": "cann8.2", "date": NIGHTS[0]}
     # A budget this small drops the optimizer's update of the embedding.

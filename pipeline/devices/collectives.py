@@ -10,7 +10,6 @@ from rooflake.devices.algorithms import COLLECTIVES, Cost
 from rooflake.devices.profile import DeviceProfile, Interconnect
 from rooflake.devices.topology import ALIASES, KINDS, Axis, Topology
 from rooflake.errors import UsageError
-from rooflake.pairs import parse_pairs
 
 
 @dataclass(frozen=True)
@@ -22,20 +21,6 @@ class Placement:
     topology: str | None = None
     axis: int | None = None
     links: int | None = None
-
-    @classmethod
-    def parse(cls, text: str | None) -> "Placement":
-        """Read the stored `placement` column. A value that is no count states nothing."""
-        stated = parse_pairs(text)
-        counts = {key: int(it) for key, it in stated.items() if it.isdecimal()}
-        ranks = stated.get("ranks", "").split(",")
-        return cls(
-            tuple(map(int, ranks)) if all(map(str.isdecimal, ranks)) else (),
-            counts.get("tier"),
-            stated.get("topology"),
-            counts.get("axis"),
-            counts.get("links"),
-        )
 
 
 def collective_us(

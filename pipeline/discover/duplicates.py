@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rooflake.discover.files import reader_of
 from rooflake.discover.paths import collection_folder, date_in
-from rooflake.read.names import process_root, without_slice
-from rooflake.schema.ledger import Source
+from rooflake.read.readers import process_root
+from rooflake.schema.sources import Source
 
 SameContent = Callable[[Source, Source], bool]
 
@@ -25,9 +25,9 @@ def duplicate_key(source: Source) -> Hashable:
 def table_keys(source: Source) -> list[Hashable]:
     """Return the key that a file shares with its other slices, then any with its other exports."""
     path, reader = Path(source.source), reader_of(source)
-    keys: list[Hashable] = [without_slice(path)]
+    keys: list[Hashable] = [reader.without_slice(path.with_name(path.name.removesuffix(".gz")))]
     if source.started_ns and (root := process_root(path)) != path:
-        keys.append((root, reader.repeats or reader.name, source.started_ns))
+        keys.append((root, reader.preferred_format or reader.name, source.started_ns))
     return keys
 
 
@@ -45,8 +45,8 @@ def repeats_among(sources: Sequence[Source], same: SameContent) -> dict[str, str
     repeats = {}
     for source in sorted(sources, key=_preference):
         slice_key, *export_keys = keys = table_keys(source)
-        if better_format := reader_of(source).repeats:
-            keys += run_keys(source, better_format)
+        if preferred_format := reader_of(source).preferred_format:
+            keys += run_keys(source, preferred_format)
         candidates = alike[duplicate_key(source), source.rank]
         copies = (candidate for candidate in candidates if same(candidate, source))
         original = next((counted[key] for key in keys if key in counted), None) or next(
@@ -65,7 +65,7 @@ def repeats_among(sources: Sequence[Source], same: SameContent) -> dict[str, str
 def _preference(source: Source) -> tuple[object, ...]:
     """Sort first the better format, the earlier slice, the fuller export, the one that landed."""
     return (
-        reader_of(source).repeats is not None,
+        reader_of(source).preferred_format is not None,
         source.started_ns or 0,
         -(source.size_bytes or 0),
         source.source_id is None,

@@ -10,11 +10,10 @@ from typing import Any
 from rooflake.digests import bytes_digest, files_digest
 from rooflake.discover.paths import collection_folder
 from rooflake.errors import SourceError, UsageError
-from rooflake.read.format import Format
-from rooflake.read.formats import FORMATS
-from rooflake.read.recognise import NotAProfileError, recognise
-from rooflake.read.text import chunks
-from rooflake.schema.ledger import Source
+from rooflake.read.file import InputFile
+from rooflake.read.reader import Reader
+from rooflake.read.readers import READERS, NotAProfileError, open_profile
+from rooflake.schema.sources import Source
 
 _TEMPORARY = re.compile(r"(\.(tmp|temp|part|partial|crdownload|bak|orig|swp)|~)$", re.IGNORECASE)
 
@@ -74,10 +73,10 @@ def inspect_file(path: Path, encoding: str | None, *, must_land: bool) -> Source
         source = replace(source, stamp=_stamp_of(source), size_bytes=path.stat().st_size)
         if _TEMPORARY.search(path.name) and not must_land:
             raise NotAProfileError("a temporary or backup file")
-        reader, sheet = recognise(path, encoding)
-        source = replace(source, format=reader.name, kind=reader.kind)
-        source = replace(source, stamp=_stamp_of(source))  # Now with the format's sidecars.
-        return replace(source, **vars(reader.inspect(sheet)))
+        with open_profile(path, encoding) as (reader, file):
+            source = replace(source, format=reader.name, kind=reader.kind)
+            source = replace(source, stamp=_stamp_of(source))  # Now with the format's sidecars.
+            return replace(source, **vars(reader.inspect(file)))
     except (SourceError, OSError) as error:
         return with_error(source, error, must_land=must_land)
 
@@ -90,8 +89,8 @@ def with_error(source: Source, error: Exception, *, must_land: bool) -> Source:
     return replace(source, status="skipped" if skipped else "failed", error=str(error))
 
 
-def reader_of(source: Source) -> Format:
-    return FORMATS[source.format or ""]
+def reader_of(source: Source) -> Reader:
+    return READERS[source.format or ""]
 
 
 def _file_and_sidecars(source: Source) -> list[Path]:
@@ -102,7 +101,9 @@ def _file_and_sidecars(source: Source) -> list[Path]:
 def digests_of(source: Source) -> dict[str, Any]:
     """Return a source's `digest` and `sidecar_digest`. Compressing the file changes neither."""
     path, *sidecars = _file_and_sidecars(source)
-    return {"digest": bytes_digest(chunks(path, 1 << 20)), "sidecar_digest": files_digest(sidecars)}
+    with InputFile(path) as file:
+        digest = bytes_digest(file.chunks(1 << 20))
+    return {"digest": digest, "sidecar_digest": files_digest(sidecars)}
 
 
 def _stamp_of(source: Source) -> str:

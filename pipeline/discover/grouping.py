@@ -12,9 +12,8 @@ from rooflake.discover.labels import SettingsFiles
 from rooflake.discover.paths import collection_folder, date_in, version_in
 from rooflake.discover.scan import Scan
 from rooflake.errors import SourceError
-from rooflake.read.formats import FORMATS
-from rooflake.read.names import has_profilers_stamp, process_root
-from rooflake.schema.ledger import Source
+from rooflake.read.readers import READERS, process_root
+from rooflake.schema.sources import Source
 
 _RANKS_START_WITHIN_NS = 120 * 10**9
 
@@ -77,13 +76,13 @@ def default_keys(new: Iterable[Source], assigned: Sequence[Source]) -> dict[str,
     keys, taken = {}, {source.collection_key for source in assigned if source.kind == "trace"}
     arriving, present = defaultdict(list), defaultdict(list)
     for source in new:
-        if reader_of(source).stands_alone:
+        if reader_of(source).is_whole_run:
             keys[source.source] = source.source
         else:
             arriving[collection_folder(Path(source.source)), source.kind].append(source)
     for source in assigned if arriving else ():
         place = collection_folder(Path(source.source)), source.kind
-        if place in arriving and not reader_of(source).stands_alone:
+        if place in arriving and not reader_of(source).is_whole_run:
             present[place].append(source)
     for (folder, kind), sources in arriving.items():
         if kind == "table":
@@ -109,10 +108,10 @@ def _keys_for_traces(
     keys: dict[str, str] = {}
     runs = _group_into_runs(new, assigned)
     for run in runs:
-        path = Path(run.members[0].source)
+        path, reader = Path(run.members[0].source), reader_of(run.members[0])
         choices = [str(process_root(path)), str(path)]
         # A bare file that someone dated is the first of many, so it leaves the folder's key free.
-        is_bare = process_root(path) == path and not has_profilers_stamp(path)
+        is_bare = process_root(path) == path and not reader.has_export_stamp(path)
         if len(runs) == 1 and not (is_bare and date_in([path.name])):
             choices.insert(0, folder)
         key = run.key or next((choice for choice in choices if choice not in taken), str(path))
@@ -155,8 +154,8 @@ def _group_into_runs(new: list[Source], assigned: list[Source]) -> list[_Run]:
         add(source, stored_runs[source.collection_key])
     for source in sorted(new, key=lambda source: (source.started_ns or 0, source.source)):
         keys, own = table_keys(source), reader_of(source)
-        for other in FORMATS.values():
-            if other.repeats == own.name or other.name == own.repeats:
+        for other in READERS.values():
+            if other.preferred_format == own.name or other.name == own.preferred_format:
                 keys += run_keys(source, other.name)
         run = next((run_of[key] for key in keys if key in run_of), None) or _nearest(source, runs)
         if run is None:

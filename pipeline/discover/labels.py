@@ -11,8 +11,8 @@ from rooflake.discover.files import reader_of
 from rooflake.discover.paths import date_in, version_in, workload_in
 from rooflake.errors import SourceError, UsageError
 from rooflake.hbm.budget import check_budget
-from rooflake.read.formats import FORMATS
-from rooflake.schema.ledger import Collection, Source
+from rooflake.read.readers import READERS
+from rooflake.schema.sources import Collection, Source
 from rooflake.toml_files import read_toml
 
 LABELS = ("device", "workload", "version", "date", "budget")
@@ -93,7 +93,7 @@ def device_in(path: Path, catalog: Catalog) -> str | None:
 def check_device(source: Source, profile: DeviceProfile) -> None:
     """Refuse a device that the file itself shows to be the wrong one."""
     vendor = reader_of(source).vendor
-    other_vendors = {reader.vendor for reader in FORMATS.values()} - {vendor}
+    other_vendors = {reader.vendor for reader in READERS.values()} - {vendor}
     if source.architecture and profile.architecture not in (None, source.architecture):
         stated, given = source.architecture, profile.architecture
     elif source.kind == "trace" and profile.vendor.upper() in other_vendors:

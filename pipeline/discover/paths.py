@@ -6,18 +6,19 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from rooflake.read.formats import FORMATS
-from rooflake.read.names import OWN_FOLDER, TABLE_EXTENSION, process_root
+from rooflake.read.delimited.reader import TABLE_EXTENSION
+from rooflake.read.readers import READERS, process_root
 
 _RANK_FOLDER = re.compile(r"[Rr]ank[_-]?\d+")
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
 )
 _VERSION = re.compile(r"(?<![\d.])v?\d+(\.\d+)+[\w.]*|^v\d+$")
-_PROFILE_NAMES = "|".join(reader.file_name for reader in FORMATS.values())
+_PROFILE_NAMES = "|".join(reader.file_name for reader in READERS.values())
+_PROFILER_FOLDERS = "|".join(reader.folder_name for reader in READERS.values())
 _GENERIC_NAME = re.compile(
     rf"(?i)((night|nightly|day|run|build|capture|drop|reports?|{_PROFILE_NAMES})[-_ ]?\d*)?"
-    rf"|\d+|{OWN_FOLDER.pattern}|{_RANK_FOLDER.pattern}"
+    rf"|\d+|{_PROFILER_FOLDERS}|{_RANK_FOLDER.pattern}"
 )
 
 

@@ -9,8 +9,8 @@ from rooflake.digests import code_version
 from rooflake.discover.duplicates import moved_collection, moved_files
 from rooflake.discover.files import Found, changed_at, current_stamp, digests_of, inspect_file
 from rooflake.errors import SourceError
-from rooflake.read.text import is_compressed
-from rooflake.schema.ledger import Collection, Source
+from rooflake.read.file import is_compressed
+from rooflake.schema.sources import Collection, Source
 
 _MID_LINE_SETTLE_FACTOR = 12
 

@@ -30,12 +30,14 @@ def budget_bytes(budget: str | None, memory_bytes: int) -> int:
 
 
 def check_budget(budget: str | None) -> None:
+    """Raise `UsageError` if the budget is not written as `budget_bytes` reads it."""
     budget_bytes(budget, DEFAULT_BUDGET_BYTES)
 
 
-def over_budget(hbm_bytes: pl.Expr, too_large: pl.Expr, budget: pl.Expr) -> pl.Expr:
-    """A row of unknown size is kept. One too large for 64 bits is over any budget."""
-    return (too_large | ((budget != NO_LIMIT) & (hbm_bytes > budget))).fill_null(False)
+def flag_over_budget(ops: pl.DataFrame, budget_bytes: int) -> pl.DataFrame:
+    """Add `over_budget`. An op of unknown size is kept; one past 64 bits is over any budget."""
+    over = (pl.col("hbm_bytes") > budget_bytes).fill_null(False) & (budget_bytes != NO_LIMIT)
+    return ops.with_columns(budget_bytes=budget_bytes, over_budget=over | pl.col("too_large"))
 
 
 def exceeds_budget(
@@ -45,7 +47,7 @@ def exceeds_budget(
     output_dtypes: Sequence[str] | None = None,
     budget_bytes: int = DEFAULT_BUDGET_BYTES,
 ) -> tuple[bool, int | None]:
-    """Whether one op is over the budget, and its footprint."""
+    """Return whether one op is over the budget, and its footprint."""
     count = row_bytes(input_shapes, output_shapes, input_dtypes, output_dtypes)
-    verdict = over_budget(pl.lit(count, pl.Int64), pl.lit(count is None), pl.lit(budget_bytes))
-    return pl.select(verdict).item(), count
+    op = pl.select(hbm_bytes=pl.lit(count, pl.Int64), too_large=count is None)
+    return flag_over_budget(op, budget_bytes)["over_budget"].item(), count

@@ -8,27 +8,31 @@ from rooflake.errors import UsageError
 from rooflake.schema.observations import DESCRIPTION
 from rooflake.tensors.columns import where
 from rooflake.tensors.dtypes import dtype_bytes
-from rooflake.tensors.operands import Operands, parse_operands, stored_bytes
+from rooflake.tensors.operands import Tensors, parse_tensors, stored_bytes
 from rooflake.tensors.shapes import parse_shapes
-from rooflake.tensors.text import SIDES, tidy
+from rooflake.tensors.text import tidy
 
 Shape = Sequence[int]
 
 
-def footprint(inputs: Operands, outputs: Operands, in_place: Mapping[int, int]) -> pl.Series:
-    """The exact bytes of all tensors, or NULL where they do not fit in 64 bits.
+def with_hbm_bytes(
+    ops: pl.DataFrame, tensors: Tensors, in_place: Mapping[int, pl.Series]
+) -> pl.DataFrame:
+    """Add `hbm_bytes`, the exact size of an op's tensors, or `too_large` if it is past 64 bits.
 
-    `in_place` maps an output slot to the input that it updates. Such a pair counts once.
+    `in_place` gives, for an output slot, the slot of the input that each op updates there.
     """
-    total = inputs.exact_bytes + outputs.exact_bytes
+    total = tensors.inputs.exact_bytes + tensors.outputs.exact_bytes
     for output, updated in in_place.items():
-        size = outputs[output].exact_bytes
-        total -= where(size == inputs[updated].exact_bytes, size, 0)
-    return total.cast(pl.Int64, strict=False)
+        # An output that is an updated input takes no memory of its own.
+        size = tensors.outputs[output].exact_bytes
+        total -= where(size == tensors.inputs.in_slots(updated).exact_bytes, size, 0)
+    total = total.cast(pl.Int64, strict=False)
+    return ops.with_columns(hbm_bytes=where(tensors.are_recorded, total), too_large=total.is_null())
 
 
 def tensor_bytes(shape: Shape, element: str | float) -> int | None:
-    """One tensor's bytes, from its dtype name or bytes per element. None if past 64 bits."""
+    """Return one tensor's bytes, given its dtype or bytes per element; None if past 64 bits."""
     size = dtype_bytes(element) if isinstance(element, str) else element
     elements = parse_shapes(_description([shape], [], [], [])["input_shapes"]).elements
     count: int | None = stored_bytes(elements, pl.Series([size])).cast(pl.Int64, strict=False)[0]
@@ -41,11 +45,10 @@ def row_bytes(
     input_dtypes: Sequence[str],
     output_dtypes: Sequence[str] | None = None,
 ) -> int | None:
-    """The footprint of one op that updates nothing in place. None if it is past 64 bits."""
+    """Return the footprint of one op that updates nothing in place; None if past 64 bits."""
     row = _description(input_shapes, output_shapes, input_dtypes, output_dtypes or [])
-    inputs, outputs = (parse_operands(row, side)[0] for side in SIDES)
-    count: int | None = footprint(inputs, outputs, {})[0]
-    return count
+    count, too_large = with_hbm_bytes(row, parse_tensors(row), {})["hbm_bytes", "too_large"].row(0)
+    return None if too_large else count or 0
 
 
 def _description(

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from rooflake.read.batch import Batch, reject
-from rooflake.read.format import Format
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.read.batch import KEPT, Batch, reject
+from rooflake.read.reader import Reader
+from rooflake.schema.observations import DESCRIPTIONS, ROWS, RULES
 from rooflake.tensors import tidy
 
 _KEY = ("source_id", "description_id")
@@ -14,25 +14,28 @@ _TIME = pl.col("duration_us")
 
 
 def assemble(
-    batches: Sequence[tuple[int, Batch]], reader: Format
+    batches: Sequence[tuple[int, Batch]], reader: Reader
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the rows and the descriptions of `batches`, each paired with its source's id."""
     read = _stacked([(source_id, batch.rows) for source_id, batch in batches])
     counters = read.select(pl.col(r"^(number|text)_\d+$"))
-    rows = ROWS.conform(read).hstack(counters).with_columns(pl.col("counted").fill_null(True))
-    rows = reject(rows, _TIME < 0, pl.format("the duration is negative: {} us", _TIME))
+    rows = ROWS.conform(read.drop(counters.columns)).hstack(counters)
+    negative = pl.format("the duration is negative: {} us", _TIME)
+    rows = reject(rows, _TIME < 0, "out_of_range", negative)
 
     described = _stacked([(source_id, batch.descriptions) for source_id, batch in batches])
-    descriptions = tidy(DESCRIPTIONS.conform(reader.describe(described)))
-    faults = descriptions[*_KEY, "fault"].drop_nulls("fault")
-    if not faults.is_empty():
-        rows = rows.join(faults, on=_KEY, how="left", maintain_order="left")
-        rows = reject(rows, pl.col("fault").is_not_null(), pl.col("fault")).drop("fault")
-    is_op = pl.col("reason").is_null()
-    rows = rows.with_columns(description_id=pl.when(is_op).then("description_id"))
+    descriptions = tidy(DESCRIPTIONS.conform(reader.finish_descriptions(described)))
+    for (rule,), faults in descriptions[*_KEY, "rule", "fault"].drop_nulls().group_by("rule"):
+        rows = rows.join(faults.drop("rule"), on=_KEY, how="left", maintain_order="left")
+        rows = reject(rows, pl.col("fault").is_not_null(), rule, pl.col("fault")).drop("fault")
+    rows = rows.with_columns(
+        pl.col("counted").fill_null(True),
+        description_id=pl.when(KEPT).then("description_id"),
+        reason=pl.col("rule").replace_strict(RULES),
+    )
 
     tally = _tally(rows)
-    descriptions = descriptions.drop(set(tally.columns) - set(_KEY))
+    descriptions = descriptions.drop("rule", "fault", *set(tally.columns) - set(_KEY))
     return rows, DESCRIPTIONS.conform(descriptions.join(tally, on=_KEY, maintain_order="left"))
 
 

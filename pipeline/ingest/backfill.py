@@ -12,7 +12,7 @@ from rooflake.ingest.read import BatchResult, Job, read_here
 from rooflake.ingest.request import Request, request_for
 from rooflake.ingest.summary import Summary, summarise
 from rooflake.lake.lake import Location
-from rooflake.schema.ledger import Source
+from rooflake.schema.sources import Source
 
 _LEAST_SECONDS_BETWEEN_COMMITS = 2.0
 

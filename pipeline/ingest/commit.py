@@ -12,7 +12,7 @@ from rooflake.lake.change import Change, transaction
 from rooflake.lake.manifest import Segment
 from rooflake.lake.segments import compact
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
-from rooflake.schema.ledger import Collection, Source
+from rooflake.schema.sources import Collection, Source
 
 
 @dataclass
@@ -138,9 +138,9 @@ def compact_and_reprice(change: Change, profile_folders: Iterable[str | Path] = 
         repriced |= ids
     manifest.segments = current + price_segments(store, stale, inputs)
     pricing.remember_in(manifest)
-    groups = {tuple(group) for segment in manifest.segments for group in segment.groups}
+    groups = [group for segment in manifest.segments for group in segment.groups]
     # A projection places each group anew on the other device, so it needs the unplaced cost too.
-    groups |= {(collective, size, None) for collective, size, _ in groups}
+    groups += [[collective, size, None, None] for collective, size, *_ in groups]
     profiles = list(pricing.catalog)
     change.put(DEVICES, device_rows(profiles))
     change.put(PEAKS, peak_rows(profiles))

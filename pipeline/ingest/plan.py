@@ -17,7 +17,7 @@ from rooflake.ingest.read import Job
 from rooflake.ingest.request import Request
 from rooflake.lake.change import Snapshot
 from rooflake.lake.manifest import Manifest, belongs_to_a_lake, read_manifest
-from rooflake.schema.ledger import Collection, Source
+from rooflake.schema.sources import Collection, Source
 
 
 @dataclass

@@ -1,5 +1,6 @@
 """Price segments: model their ops on each source's device, and store what is derived."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -10,6 +11,7 @@ import polars as pl
 
 from rooflake.arguments import OneOrMany, listed
 from rooflake.devices import Catalog, DeviceProfile
+from rooflake.devices.tables import groups_in
 from rooflake.digests import digest_of, model_version, pricing_version
 from rooflake.errors import SourceError, UsageError
 from rooflake.hbm.budget import budget_bytes
@@ -17,10 +19,15 @@ from rooflake.lake.manifest import Manifest, Segment
 from rooflake.lake.segments import MOST_ROWS
 from rooflake.lake.store import Store
 from rooflake.launch import load_warp_roles
-from rooflake.price.judge import groups_in, judge
-from rooflake.schema.judgements import PRICES
-from rooflake.schema.ledger import Collection
-from rooflake.schema.observations import DESCRIPTIONS, KEY, ROWS
+from rooflake.launch.tables import launch_tables
+from rooflake.read.readers import READERS
+from rooflake.schema.derived import PRICES
+from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.sources import Collection
+from rooflake.schema.table import Table
+from rooflake.stages import model_ops
+
+_KEY = ["source_id", "description_id"]
 
 
 @dataclass(frozen=True)
@@ -109,17 +116,36 @@ def worth_pricing(segments: Iterable[Segment]) -> bool:
 
 def _price_together(store: Store, segments: list[Segment], inputs: InputsBySource) -> list[Segment]:
     frames = [store.read(DESCRIPTIONS, segment.files[DESCRIPTIONS.name]) for segment in segments]
-    inputs = {int(key): inputs[int(key)] for segment in segments for key in segment.priced_with}
-    derived = judge(pl.concat(frames), inputs)
-    key, priced = [column.name for column in KEY], []
+    derived, priced = _derive(pl.concat(frames), segments, inputs), []
     for segment, descriptions in zip(segments, frames, strict=True):
         own = {
-            table: frame.join(descriptions[key], key, "semi") if len(segments) > 1 else frame
+            table: frame.join(descriptions[_KEY], _KEY, "semi") if len(segments) > 1 else frame
             for table, frame in derived.items()
         }
         files = {table.name: segment.files[table.name] for table in (ROWS, DESCRIPTIONS)}
         files |= {table.name: store.write(table, part) for table, part in own.items() if len(part)}
         digests = {source_id: inputs[int(source_id)].digest for source_id in segment.priced_with}
-        groups = [list(group) for group in groups_in(own[PRICES])]
+        collectives = own[PRICES].drop_nulls("collective")
+        groups = groups_in(collectives.join(descriptions[*_KEY, "group_placement"], _KEY))
         priced.append(replace(segment, files=files, priced_with=digests, groups=groups))
     return priced
+
+
+def _derive(
+    descriptions: pl.DataFrame, segments: list[Segment], inputs: InputsBySource
+) -> dict[Table, pl.DataFrame]:
+    """Return the derived tables. Sources of one format, device and budget are modelled together."""
+    alike = defaultdict(list)
+    for segment in segments:
+        for source_id in map(int, segment.priced_with):
+            alike[segment.format, inputs[source_id].digest].append(source_id)
+    parts = defaultdict(list, {PRICES: [PRICES.empty()]})
+    for (format_name, _), source_ids in alike.items():
+        ops = descriptions.filter(pl.col("source_id").is_in(source_ids))
+        given = inputs[source_ids[0]]
+        if ops.height:
+            ops = model_ops(ops, READERS[format_name].op_table, given.profile, given.budget_bytes)
+            parts[PRICES].append(PRICES.pick(ops))
+            for table, frame in launch_tables(ops, given.profile, given.warp_roles).items():
+                parts[table].append(frame)
+    return {table: pl.concat(frames) for table, frames in parts.items()}

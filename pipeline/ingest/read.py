@@ -20,8 +20,9 @@ from rooflake.ingest.writer import SegmentWriter
 from rooflake.lake.manifest import Segment
 from rooflake.lake.store import Store
 from rooflake.read.batch import Batch
-from rooflake.read.recognise import NotAProfileError, recognise
-from rooflake.schema.ledger import Source
+from rooflake.read.file import InputFile
+from rooflake.read.readers import NotAProfileError
+from rooflake.schema.sources import Source
 from rooflake.speedups import BackgroundThread, map_on_threads
 
 BATCH_FILES = 400
@@ -137,12 +138,12 @@ class _Reading:
         """Yield the file's rows, and then set either `source` or `error`."""
         source, reader, rows = self.source, reader_of(self.source), 0
         try:
-            sheet = recognise(Path(source.source), source.encoding)[1]
-            for batch in reader.read(sheet):
-                source = replace(source, architecture=source.architecture or batch.architecture)
-                check_device(source, self.job.pricing.profile)
-                rows += batch.rows.height
-                yield batch
+            with InputFile(Path(source.source), source.encoding) as file:
+                for batch in reader.read(file):
+                    source = replace(source, architecture=source.architecture or batch.architecture)
+                    check_device(source, self.job.pricing.profile)
+                    rows += batch.rows.height
+                    yield batch
             if not rows:
                 raise NotAProfileError("the file has a header and no rows")
             self.source = replace(
@@ -152,8 +153,8 @@ class _Reading:
                 attempt=None,
                 rows_read=rows,
                 chips_share_calls=reader.chips_share_calls,
-                number_names=sheet.number_names,
-                text_names=sheet.text_names,
+                number_names=list(batch.number_names),
+                text_names=list(batch.text_names),
             )
         except (SourceError, OSError, pl.exceptions.PolarsError) as error:
             self.error = error

@@ -10,8 +10,8 @@ from rooflake import sql
 from rooflake.ingest.plan import Plan
 from rooflake.ingest.request import Request
 from rooflake.lake.lake import Lake
-from rooflake.read.recognise import ROUTINE
-from rooflake.schema.ledger import Source
+from rooflake.read.readers import ROUTINE_SKIPS
+from rooflake.schema.sources import Source
 
 Rows = list[dict[str, Any]]
 _SHOWN_LABELS = ("collection", "device", "workload", "version", "date")
@@ -98,7 +98,7 @@ def _notes(plan: Plan, landed: list[Source], outcomes: Iterable[Source]) -> Iter
     yield from (f"Left out, as it has no date: {name}" for name in plan.undated)
     yield from (f"No ops: {source.source}: {source.error}" for source in landed if source.error)
     for source in outcomes:
-        if source.status == "skipped" and source.error not in ROUTINE:
+        if source.status == "skipped" and source.error not in ROUTINE_SKIPS:
             yield f"Skipped: {source.source}: {source.error}"
 
 

@@ -7,21 +7,20 @@ from typing import Any
 import polars as pl
 
 from rooflake.lake.store import Store
-from rooflake.read.batch import END_NS
+from rooflake.read.batch import END_NS, KEPT
 
 _ROWS_SORTED_AT_ONCE = 1_000_000
 _RANK = ("source_id", "rank")
 _START, _TIME = pl.col("start_ns"), pl.col("duration_us")
-_IS_OP = pl.col("reason").is_null()
 
 
 def rank_totals(rows: pl.DataFrame) -> pl.DataFrame:
     """Return the totals of each source and rank in one segment's rows."""
     values = {"step": pl.col("step"), "start": _START, "end": END_NS, "us": _TIME}
-    of_ops = {name: pl.when(_IS_OP).then(value) for name, value in values.items()}
+    of_ops = {name: pl.when(KEPT).then(value) for name, value in values.items()}
     return (
         rows.lazy()
-        .select(*_RANK, refused=~_IS_OP, **of_ops)
+        .select(*_RANK, refused=~KEPT, **of_ops)
         .group_by(_RANK)
         .agg(
             pl.col("refused", "us").sum(),
@@ -81,7 +80,7 @@ def _busy_ns(
         if files := [name for name, totals in by_file.items() if totals.select(overlaps).item()]:
             parts.append(
                 store.scan(*files)
-                .filter(_IS_OP, _START.lt(high), END_NS.gt(low))
+                .filter(KEPT, _START.lt(high), END_NS.gt(low))
                 .select(*_RANK, _START.clip(low, high), END_NS.clip(low, high))
                 .group_by(_RANK)
                 .agg(busy_ns=covered)

@@ -11,7 +11,7 @@ from rooflake.lake.manifest import Segment
 from rooflake.lake.segments import MOST_ROWS
 from rooflake.lake.store import Store
 from rooflake.read.batch import Batch
-from rooflake.read.format import Format
+from rooflake.read.reader import Reader
 from rooflake.schema.observations import DESCRIPTIONS, ROWS
 from rooflake.speedups import BackgroundThread
 
@@ -21,7 +21,7 @@ _MOST_CELLS = MOST_ROWS * 50
 class SegmentWriter:
     """Writes the rows of one input format, in segments of at most `MOST_ROWS`."""
 
-    def __init__(self, store: Store, reader: Format, background: BackgroundThread) -> None:
+    def __init__(self, store: Store, reader: Reader, background: BackgroundThread) -> None:
         self._store, self._reader, self._background = store, reader, background
         self._inputs: dict[int, PricingInputs] = {}
         self._batches: list[tuple[int, Batch]] = []

@@ -20,7 +20,7 @@ from rooflake.lake.database import blank_database, define_stored
 from rooflake.lake.manifest import DATABASE, LOCK, MANIFEST, Manifest, read_manifest
 from rooflake.lake.migrations import upgrade_files
 from rooflake.lake.store import Store, sync
-from rooflake.schema.ledger import COLLECTIONS, SOURCES, Collection, Source
+from rooflake.schema.sources import COLLECTIONS, SOURCES, Collection, Source
 from rooflake.schema.table import Table
 
 

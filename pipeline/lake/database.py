@@ -12,9 +12,9 @@ import duckdb
 
 from rooflake import sql
 from rooflake.lake.manifest import Manifest
-from rooflake.schema.ledger import SOURCES
+from rooflake.schema import STORED
 from rooflake.schema.observations import ROWS
-from rooflake.schema.stored import STORED
+from rooflake.schema.sources import SOURCES
 from rooflake.schema.table import Table
 
 _BUILDING = threading.Lock()
@@ -56,7 +56,7 @@ def define_stored(connection: duckdb.DuckDBPyConnection, manifest: Manifest, fol
 
 
 def _stored_view(table: Table, paths: list[str], counters: dict[str, int]) -> str:
-    types = {column.name: column.type for column in table.columns}
+    types = table.sql_types
     selected = [f'"{name}"' for name in types]
     for prefix, count in counters.items():
         names = [f"{prefix}_{index}" for index in range(max(count, 1))]

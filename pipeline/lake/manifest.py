@@ -26,7 +26,7 @@ class Segment:
     priced_with: dict[str, str]
     """For each source id in it, a digest of the model, profile and budget that priced it."""
     groups: list[list[Any]]
-    """Each distinct collective, group size and placement in it."""
+    """Each distinct `devices.tables.Group` of its collectives."""
 
 
 @dataclass

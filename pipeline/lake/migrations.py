@@ -21,9 +21,19 @@ def _manifest_1_to_2(content: dict[str, Any]) -> None:
 
 
 def _files_1_to_2(manifest: "Manifest", store: "Store") -> None:
+    """Give descriptions the typed records whose facts format 1 held only as text."""
+    from rooflake.attributes import parse_record
+    from rooflake.read.msmodeling.attributes import with_parameters
+    from rooflake.schema.observations import DESCRIPTIONS, GPU_LAUNCH, GROUP_PLACEMENT
+
     for position, segment in enumerate(manifest.segments):
-        files = dict(segment.files)
-        # The old prices stay in the views until a backfill or `reprice` replaces them.
+        old = store.read(DESCRIPTIONS, segment.files[DESCRIPTIONS.name])
+        new = with_parameters(old).with_columns(parse_record(GROUP_PLACEMENT, old["placement"]))
+        if segment.format.startswith("nsight"):
+            facts = old["attributes"].fill_null("") + "|" + old["context"]
+            new = new.with_columns(parse_record(GPU_LAUNCH, facts))
+        files = segment.files | {DESCRIPTIONS.name: store.write(DESCRIPTIONS, new)}
+        # The old modelled times stay in the views until a backfill or `reprice` replaces them.
         stale = dict.fromkeys(segment.priced_with, "")
         manifest.segments[position] = replace(segment, files=files, priced_with=stale)
     manifest.pricing_version = ""

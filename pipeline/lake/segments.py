@@ -6,8 +6,8 @@ import polars as pl
 
 from rooflake.lake.manifest import Segment
 from rooflake.lake.store import Store
+from rooflake.schema import STORED
 from rooflake.schema.observations import DESCRIPTIONS, ROWS
-from rooflake.schema.stored import STORED
 
 MOST_ROWS = 250_000
 """No step holds more than about this many rows in memory."""
@@ -49,5 +49,5 @@ def _merge(store: Store, parts: Sequence[Segment], live: Collection[str]) -> Seg
         if names := [part.files[table.name] for part in parts if table.name in part.files]:
             frame = store.scan(*names).filter(is_live).collect()
             files[table.name], heights[table] = store.write(table, frame), frame.height
-    groups = list({tuple(group): group for part in parts for group in part.groups}.values())
+    groups = list({tuple(group[:3]): group for part in parts for group in part.groups}.values())
     return Segment(parts[0].format, heights[ROWS], heights[DESCRIPTIONS], files, digests, groups)

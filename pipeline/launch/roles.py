@@ -17,7 +17,7 @@ from rooflake.launch.scopes import (
     NoThreadsError,
     ScopeError,
 )
-from rooflake.schema.launches import WARP_ROLES
+from rooflake.schema.derived import WARP_ROLES
 from rooflake.toml_files import read_toml, validate_table
 
 ROLES_FILE = "warp_roles.toml"
@@ -144,7 +144,7 @@ def warp_roles(launches: pl.DataFrame, declarations: list[dict[str, Any]]) -> pl
         ]
         checked = pl.DataFrame(checks, schema).drop("source_id", "description_id")
         joined = matching.join(checked, ["block", "ctas"], nulls_equal=True, maintain_order="left")
-        frames.append(WARP_ROLES.conform(joined))
+        frames.append(WARP_ROLES.pick(joined))
     return pl.concat(frames)
 
 

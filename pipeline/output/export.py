@@ -1,4 +1,4 @@
-"""A collection as msmodeling's per-op tables, in the form that its own parser writes."""
+"""Export a collection as msmodeling's per-op tables, in the form that its own parser writes."""
 
 import os
 import re
@@ -12,16 +12,16 @@ from typing import Any
 import polars as pl
 
 from rooflake import sql
+from rooflake.attributes import split_attributes
 from rooflake.errors import RooflakeError
 from rooflake.lake.lake import Location, open_lake
 from rooflake.own_files import replace_own_files
-from rooflake.pairs import value_in
 from rooflake.quoting import FORMULA_START
-from rooflake.read.formats.ascend_tensors import TENSOR_FIELDS
+from rooflake.read.ascend.columns import TENSOR_FIELDS
 
 
 def _pipes(core: str, *names: str) -> list[str]:
-    return [f"{core}_{name}_{it}" for name in names for it in ("time(us)", "ratio")]
+    return [f"{core}_{name}_{unit}" for name in names for unit in ("time(us)", "ratio")]
 
 
 COUNTERS = [
@@ -59,9 +59,9 @@ class Export:
     """By cause: the calls that are in no table, and their op types."""
 
     def notes(self) -> list[str]:
-        notes = [f"Left out: {_describe(it)}" for it in self.left_out]
+        notes = [f"Left out: {_describe(cause)}" for cause in self.left_out]
         if others := sorted({*self.folder.glob("*.csv")} - {*self.files.values()}):
-            names = _listed(it.name for it in others)
+            names = _listed(path.name for path in others)
             notes.append(f"The folder also holds tables that are not from this export: {names}")
         return notes
 
@@ -76,9 +76,9 @@ def export_tables(collection: str, to: str | os.PathLike[str], lake: Location = 
     if rows.is_empty():
         causes = "; ".join(map(_describe, left_out)) or "every row was rejected"
         raise RooflakeError(f"{named['name']} has nothing for a per-op table: {causes}")
-    by_op = {str(op): it for (op,), it in rows.partition_by("op", as_dict=True).items()}
+    by_op = {str(op): part for (op,), part in rows.partition_by("op", as_dict=True).items()}
     names = _file_names(by_op)
-    tables = {names[op]: _table(op, it, names[op]) for op, it in by_op.items()}
+    tables = {names[op]: _table(op, part, names[op]) for op, part in by_op.items()}
     replace_own_files(folder, tables, ".rooflake-export.json")
     files = {op: folder / name for op, name in names.items()}
     return Export(folder, files, rows.height, int(rows["calls"].sum()), left_out)
@@ -88,43 +88,43 @@ def _table(op: str, rows: pl.DataFrame, file_name: str) -> bytes:
     columns = {"OP State": pl.col("state"), "Accelerator Core": pl.col("core")}
     for name, field in TENSOR_FIELDS.items():
         cell = '"' + pl.col(name) + '"' if name.endswith("shapes") else pl.col(name)
-        columns[field.names[0]] = cell.fill_null("N/A")
+        columns[field.titles[0]] = cell.fill_null("N/A")
     for title, name in _STATISTICS.items():
         columns[f"Profiling {title} Duration(us)"] = pl.col(name)
-    for at, name in enumerate(COUNTERS):
-        columns[f"Profiling Average {name}"] = pl.col("readings").list.get(at)
+    for index, name in enumerate(COUNTERS):
+        columns[f"Profiling Average {name}"] = pl.col("readings").list.get(index)
     columns |= _further_columns(op, rows, file_name)
     text = pl.col(pl.String)
     is_number = text.cast(pl.Float64, strict=False).is_finite()
     inert = pl.when(is_number).then(text).otherwise(text.str.replace(FORMULA_START, "'$1"))
-    table = rows.select(it.alias(title) for title, it in columns.items()).with_columns(inert)
+    table = rows.select(**columns).with_columns(inert)
     return table.write_csv(line_terminator="\r\n", float_precision=6).encode()
 
 
 def _further_columns(op: str, rows: pl.DataFrame, file_name: str) -> dict[str, pl.Expr]:
-    """msmodeling's own attributes, then the parts of a signature that it has no column for."""
-    stated = rows["attributes"].str.split("|").explode().str.extract("^([^=]+)=").drop_nulls()
-    names = [f"runtime_{it}" for it in _RUNTIME_COLUMNS.get(op, "").split()]
-    names.extend(stated.unique().sort())
-    titles = {it: it.replace("_", " ", 1).capitalize() for it in names if it.startswith("runtime_")}
-    titles |= {it: _OTHER_COLUMNS[it] for it in names if it in _OTHER_COLUMNS}
-    columns = {title: value_in(pl.col("attributes"), re.escape(it)) for it, title in titles.items()}
-    facts = {it: pl.col(it) for it in _FACTS if rows[it].count()}
+    """Return msmodeling's own attributes, then the parts of a signature that it has none for."""
+    stated = split_attributes(rows["attributes"])
+    names = [*(f"runtime_{name}" for name in _RUNTIME_COLUMNS.get(op, "").split()), *stated]
+    runtime = (name for name in names if name.startswith("runtime_"))
+    titles = {name: name.replace("_", " ", 1).capitalize() for name in runtime}
+    titles |= {name: _OTHER_COLUMNS[name] for name in names if name in _OTHER_COLUMNS}
+    columns = {title: pl.lit(stated.get(name), pl.String) for name, title in titles.items()}
+    facts = {name: pl.col(name) for name in _FACTS if rows[name].count()}
     if set(names) - set(titles):
         facts["attributes"] = pl.col("attributes")
     # A name such as `MatMulV3_bf16.csv` is read as an op and a suffix.
     if not re.fullmatch(r"[A-Za-z0-9]+|[a-z]\w*", op) or file_name != f"{op}.csv":
         facts["op"] = pl.lit(op)
-    return columns | {f"rooflake {name}": it for name, it in facts.items()}
+    return columns | {f"rooflake {name}": fact for name, fact in facts.items()}
 
 
 def _file_names(ops: Iterable[str]) -> dict[str, str]:
-    """Names that differ even where letter case does not count. A clean op keeps its own."""
+    """Return a file name for each op, distinct even where letter case does not count."""
     names, taken = {}, set()
     # Lower case goes first, because `Add-2.csv` is still read as Add, and `add-2.csv` is not.
-    for op in sorted(ops, key=lambda it: (_stem(it) != it, it.swapcase())):
-        candidates = (f"{_stem(op)}{it}.csv" for it in chain([""], map("-{}".format, count(2))))
-        names[op] = next(it for it in candidates if it.casefold() not in taken)
+    for op in sorted(ops, key=lambda op: (_stem(op) != op, op.swapcase())):
+        candidates = chain([f"{_stem(op)}.csv"], (f"{_stem(op)}-{copy}.csv" for copy in count(2)))
+        names[op] = next(name for name in candidates if name.casefold() not in taken)
         taken.add(names[op].casefold())
     return names
 
@@ -140,4 +140,4 @@ def _describe(left_out: dict[str, Any]) -> str:
 
 
 def _listed(names: Iterable[str]) -> str:
-    return shorten(", ".join(it[:40] for it in names), 120, placeholder=" ...")
+    return shorten(", ".join(name[:40] for name in names), 120, placeholder=" ...")

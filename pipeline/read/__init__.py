@@ -1,1 +1,1 @@
-"""Turn a source into rows and descriptions, or into a reason why not."""
+"""Turn a file into rows and descriptions. Each vendor or tool has a package here."""

@@ -1,13 +1,13 @@
-"""What a reader hands on: rows, and the distinct descriptions that they point to."""
+"""What a reader yields: rows, and the distinct descriptions of ops that they point to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 import polars as pl
 
-Reason = Literal["malformed", "duplicate", "not_an_op"]
+from rooflake.schema.observations import RULES
 
+KEPT = pl.col("rule").is_null()
 END_NS = (
     pl.col("start_ns") + (pl.col("duration_us") * 1000).round().cast(pl.Int64, strict=False)
 ).alias("end_ns")
@@ -15,25 +15,30 @@ END_NS = (
 
 @dataclass(frozen=True)
 class Batch:
-    """Columns are those of `schema.observations`; a reader leaves out what its format lacks."""
+    """Some of a file's rows. A reader leaves out the columns that its format lacks."""
 
     rows: pl.DataFrame
+    """Columns of `schema.observations.ROWS`, and the vendor's as `number_<i>` and `text_<i>`."""
     descriptions: pl.DataFrame
+    """Columns of `schema.observations.DESCRIPTIONS`, once `finish_descriptions` has run."""
     architecture: str | None = None
     """The chip architecture that the file states, spelt as device profiles spell it."""
+    number_names: Sequence[str] = ()
+    """The vendor's names for `number_0`, `number_1`, ... A later batch may add to them."""
+    text_names: Sequence[str] = ()
 
 
-def reject(
-    rows: pl.DataFrame, where: pl.Expr, detail: pl.Expr | str, reason: Reason = "malformed"
-) -> pl.DataFrame:
-    """Mark the rows that match. A row keeps the first reason it was given."""
-    hit = rows.select(where & pl.col("reason").is_null()).to_series()
-    if not hit.any():
+def reject(rows: pl.DataFrame, where: pl.Expr, rule: str, detail: pl.Expr | str) -> pl.DataFrame:
+    """Give the rows that match a `rule` and a `detail` in words. A row keeps its first rule."""
+    if rule not in RULES:
+        raise KeyError(f"the rule '{rule}' is not declared in schema/observations.py")
+    matches = rows.select(where & KEPT).to_series()
+    if not matches.any():
         return rows
     why = pl.lit(detail) if isinstance(detail, str) else detail
     return rows.with_columns(
-        reason=pl.when(hit).then(pl.lit(reason)).otherwise("reason"),
-        detail=pl.when(hit).then(why).otherwise("detail"),
+        rule=pl.when(matches).then(pl.lit(rule)).otherwise("rule"),
+        detail=pl.when(matches).then(why).otherwise("detail"),
     )
 
 
@@ -42,13 +47,13 @@ def split_descriptions(rows: pl.DataFrame, by: Sequence[str]) -> tuple[pl.DataFr
 
     The id is the line of the first row that has those values. Rejected rows get none.
     """
-    filled = [it for it in (*by, "reason") if rows[it].null_count() < rows.height]
-    first_line = pl.col("line").first().over(filled or "reason")
-    rows = rows.with_columns(description_id=pl.when(pl.col("reason").is_null()).then(first_line))
+    filled = [name for name in (*by, "rule") if rows[name].count()]
+    first_line = pl.col("line").first().over(filled or "rule")
+    rows = rows.with_columns(description_id=pl.when(KEPT).then(first_line))
     distinct = rows["description_id", *by].filter(rows["description_id"] == rows["line"])
     return rows.drop(by), distinct
 
 
 def unmeasured_if_zero(rows: pl.DataFrame) -> pl.DataFrame:
-    """Benchmark tables write 0, or nothing, for a shape that nobody has timed."""
+    """Make a duration of 0 NULL, as benchmark tables write 0 for a shape that nobody has timed."""
     return rows.with_columns(duration_us=pl.when(pl.col("duration_us") != 0).then("duration_us"))

@@ -61,12 +61,12 @@ def canonical_dtype(name: str) -> str:
 
 
 def is_known(name: str) -> bool:
-    """Whether a tensor of this dtype has a known size."""
+    """Return whether a tensor of this dtype has a known size."""
     dtype = canonical_dtype(name)
     return dtype in DTYPES and dtype != ABSENT
 
 
 def dtype_bytes(name: str) -> float:
-    """Bytes per element: a whole number, but for sub-byte and block types. 2 if not known."""
+    """Return bytes per element: a fraction for sub-byte and block types, and 2 if not known."""
     bits, _ = DTYPES.get(canonical_dtype(name), DTYPES[ABSENT])
     return int(bits) // 8 if bits % 8 == 0 else bits / 8

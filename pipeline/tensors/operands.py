@@ -2,19 +2,21 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 import polars as pl
 
 from rooflake.tensors.columns import run_totals, starts, where
 from rooflake.tensors.shapes import TOO_MANY, Shapes, parse_shapes
 from rooflake.tensors.slots import Slots, parse_slots
+from rooflake.tensors.text import SIDES
 
 _PARTS_OF_A_BYTE = 16
 """Every element size is a whole number of sixteenths of a byte."""
 
 
 def stored_bytes(elements: pl.Series, element_bytes: pl.Series) -> pl.Series:
-    """Elements times their size, rounded up. Exact in 128 bits, and at least 2^64 if too many."""
+    """Return elements x element size, rounded up: exact in 128 bits, or at least 2^64."""
     count = pl.lit(elements)
     parts = count * (pl.lit(element_bytes) * _PARTS_OF_A_BYTE).cast(pl.Int64)
     whole = (parts + (_PARTS_OF_A_BYTE - 1)) // _PARTS_OF_A_BYTE
@@ -22,7 +24,7 @@ def stored_bytes(elements: pl.Series, element_bytes: pl.Series) -> pl.Series:
 
 
 @dataclass(frozen=True)
-class Pool:
+class Flattened:
     """Every tensor on one side of every op, end to end."""
 
     shapes: Shapes
@@ -35,15 +37,16 @@ class Pool:
 
 @dataclass(frozen=True)
 class Tensor:
-    """One slot of each op. Amounts are floats, so that formulas cannot wrap."""
+    """One tensor of each op. Amounts are floats, so that formulas cannot overflow."""
 
-    pool: Pool
-    at: pl.Series
+    flat: Flattened
+    index: pl.Series
+    """Its position in `flat` for each op. NULL where the op has no such tensor."""
     _dims: dict[int, pl.Series] = field(default_factory=dict, init=False)
 
     @cached_property
     def rank(self) -> pl.Series:
-        return self.pool.shapes.rank.gather(self.at).fill_null(0)
+        return self.flat.shapes.rank.gather(self.index).fill_null(0)
 
     @cached_property
     def present(self) -> pl.Series:
@@ -52,11 +55,11 @@ class Tensor:
 
     @cached_property
     def elements(self) -> pl.Series:
-        return self.pool.shapes.elements.gather(self.at).cast(pl.Float64).fill_null(0)
+        return self.flat.shapes.elements.gather(self.index).cast(pl.Float64).fill_null(0)
 
     @cached_property
     def exact_bytes(self) -> pl.Series:
-        return self.pool.bytes.gather(self.at).fill_null(0)
+        return self.flat.bytes.gather(self.index).fill_null(0)
 
     @cached_property
     def bytes(self) -> pl.Series:
@@ -77,59 +80,59 @@ class Tensor:
         return self._slot("format")
 
     def dim(self, axis: int) -> pl.Series:
-        """One dimension, counted from the end if negative. NULL when there is no such axis."""
+        """Return one dimension, counted from the end if negative; NULL if there is none."""
         if axis not in self._dims:
             offset = self.rank + axis if axis < 0 else axis
             exists = self.rank >= -axis if axis < 0 else self.rank > axis
-            at = where(exists, self._start + offset)
-            self._dims[axis] = self.pool.shapes.dimensions.gather(at).cast(pl.Float64)
+            position = where(exists, self._start + offset)
+            self._dims[axis] = self.flat.shapes.dimensions.gather(position).cast(pl.Float64)
         return self._dims[axis]
 
-    def part(self, elements: pl.Series) -> pl.Series:
-        """The device-memory bytes of so many of its elements; never more than the whole."""
+    def bytes_of(self, elements: pl.Series) -> pl.Series:
+        """Return the device-memory bytes of so many of its elements, at most the whole."""
         return where(elements >= self.elements, self.bytes, self.bytes / self.elements * elements)
 
     def otherwise(self, other: "Tensor") -> "Tensor":
-        """This tensor where it is present, and elsewhere another of the same side."""
-        return Tensor(self.pool, where(self.present, self.at, other.at))
+        """Return this tensor where it is present, and elsewhere another of the same side."""
+        return Tensor(self.flat, where(self.present, self.index, other.index))
 
     def only(self, condition: pl.Series) -> "Tensor":
-        """This tensor where the condition holds, and absent elsewhere."""
-        return Tensor(self.pool, where(condition, self.at))
+        """Return this tensor where the condition holds, and an absent one elsewhere."""
+        return Tensor(self.flat, where(condition, self.index))
 
     @cached_property
     def _start(self) -> pl.Series:
-        return self.pool.shapes.start.gather(self.at)
+        return self.flat.shapes.start.gather(self.index)
 
     @cached_property
     def _slot_row(self) -> pl.Series:
-        return self.pool.slot.gather(self.at)
+        return self.flat.slot.gather(self.index)
 
     def _slot(self, column: str) -> pl.Series:
-        return self.pool.slots[column].gather(self._slot_row)
+        return self.flat.slots[column].gather(self._slot_row)
 
 
 @dataclass(frozen=True)
 class Operands:
-    """One side of each op. Index it for a slot."""
+    """The inputs, or the outputs, of each op. `operands[0]` is each op's first tensor."""
 
-    pool: Pool
+    flat: Flattened
     start: pl.Series
     count: pl.Series
     exact_bytes: pl.Series
     _tensors: dict[int | None, Tensor] = field(default_factory=dict, init=False)
 
     def __getitem__(self, slot: int | None) -> Tensor:
-        """The tensor in a slot. None is a slot that the op lacks."""
+        """Return the tensor in a slot. -1 is the last slot, and None one that no op has."""
         if slot not in self._tensors:
             absent = self.start.clear(len(self.start))
-            at = absent if slot is None else where(self.count > slot, self.start + slot)
-            self._tensors[slot] = Tensor(self.pool, at)
+            slots = absent if slot is None else self.count + slot if slot < 0 else slot
+            self._tensors[slot] = self.in_slots(slots)
         return self._tensors[slot]
 
-    @property
-    def last(self) -> Tensor:
-        return Tensor(self.pool, where(self.count > 0, self.start + self.count - 1))
+    def in_slots(self, slots: pl.Series | int) -> Tensor:
+        """Return each op's tensor in its own entry of `slots`."""
+        return Tensor(self.flat, where((self.count > slots) & (slots >= 0), self.start + slots))
 
     @cached_property
     def bytes(self) -> pl.Series:
@@ -138,21 +141,48 @@ class Operands:
 
     def take(self, rows: pl.Series) -> "Operands":
         columns = (self.start, self.count, self.exact_bytes)
-        return Operands(self.pool, *(it.gather(rows) for it in columns))
+        return Operands(self.flat, *(column.gather(rows) for column in columns))
 
     def unknown_dtypes(self) -> pl.DataFrame:
-        """The `row` and dtype `name` of each tensor whose size had to be assumed."""
-        pool = self.pool
-        unknown = ~pool.slots["known"].gather(pool.slot) & (pool.shapes.rank > 0)
-        at = unknown.arg_true().cast(pl.Int64)
-        row = (self.start + self.count).search_sorted(at, side="right")
-        return pl.DataFrame({"row": row, "name": pool.slots["name"].gather(pool.slot.gather(at))})
+        """Return the `row` and dtype `name` of each tensor whose size had to be assumed."""
+        flat = self.flat
+        unknown = ~flat.slots["known"].gather(flat.slot) & (flat.shapes.rank > 0)
+        index = unknown.arg_true().cast(pl.Int64)
+        row = (self.start + self.count).search_sorted(index, side="right")
+        names = flat.slots["name"].gather(flat.slot.gather(index))
+        return pl.DataFrame({"row": row, "name": names})
 
 
-def parse_operands(
-    descriptions: pl.DataFrame, side: str, has_scalars: pl.Series | bool = True
+class Tensors(NamedTuple):
+    """The parsed tensors of each op."""
+
+    inputs: Operands
+    input_slots: Slots
+    outputs: Operands
+    output_slots: Slots
+
+    @property
+    def has_inputs(self) -> pl.Series:
+        return (self.inputs.count > 0) & (self.input_slots.identity != "")
+
+    @property
+    def has_outputs(self) -> pl.Series:
+        return (self.outputs.count > 0) & (self.output_slots.identity != "")
+
+    @property
+    def are_recorded(self) -> pl.Series:
+        return self.has_inputs | self.has_outputs
+
+
+def parse_tensors(ops: pl.DataFrame, takes_scalars: pl.Series | bool = True) -> Tensors:
+    """Parse the shapes, dtypes and formats of descriptions that `tidy` has passed."""
+    inputs, outputs = (_parse_side(ops, side, takes_scalars) for side in SIDES)
+    return Tensors(*inputs, *outputs)
+
+
+def _parse_side(
+    descriptions: pl.DataFrame, side: str, takes_scalars: pl.Series | bool
 ) -> tuple[Operands, Slots]:
-    """Parse the `input` or `output` side of tidy descriptions."""
     text = descriptions[f"{side}_shapes"]
     tensors = text.str.split(";")
     listed = tensors.list.len().cast(pl.Int64)
@@ -166,7 +196,7 @@ def parse_operands(
             on_chip=f"{side}_on_chip",
             count=listed,
             operands=where(filled > 0, listed - empty_tail, 0),
-            has_scalars=has_scalars,
+            takes_scalars=takes_scalars,
         )
     )
     count = listed.fill_null(0)
@@ -175,5 +205,5 @@ def parse_operands(
     size = stored_bytes(shapes.elements, slots.table["element_bytes"].gather(slot))
     if slots.table["on_chip"].any():
         size = size * (~slots.table["on_chip"].gather(slot)).cast(pl.Int128)
-    pool = Pool(shapes, slots.table, slot, size)
-    return Operands(pool, starts(count), count, run_totals(size, count)), slots
+    flat = Flattened(shapes, slots.table, slot, size)
+    return Operands(flat, starts(count), count, run_totals(size, count)), slots

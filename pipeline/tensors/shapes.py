@@ -1,4 +1,4 @@
-"""Shape text as numbers."""
+"""Parse shape text into numbers."""
 
 from dataclasses import dataclass
 from itertools import count
@@ -8,7 +8,7 @@ import polars as pl
 from rooflake.tensors.columns import starts
 
 TOO_MANY = 2**64
-"""Where element counts stop. Times any 64-bit dimension, it still fits 128 bits."""
+"""The cap on element counts. Times any 64-bit dimension, it still fits 128 bits."""
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,18 @@ _FORMAT_SPELLINGS = {"": "ND", "NULL": "ND", "DEFAULT": "ND", "FRAC_NZ": "FRACTA
 
 
 def canonical_format(name: str) -> str:
-    """One name for a layout. A suffix such as `:4` is a group count, so `:1` says nothing."""
+    """Return rooflake's name for a memory layout."""
+    # A suffix such as `:4` is a group count, so `:1` says nothing.
     bare = name.upper().removeprefix("FORMAT_").removesuffix("_").removesuffix(":1")
     return _FORMAT_SPELLINGS.get(bare, bare)
 
 
 @dataclass(frozen=True)
 class Slots:
-    """`table` has a row per slot of each distinct spelling; the rest have one per description."""
+    """The dtypes and formats on one side of each op. A slot is a position in its tensor list."""
 
     table: pl.DataFrame
+    """A row for each slot of each distinct spelling. The other columns have one for each op."""
     start: pl.Series
     types: pl.Series
     """Canonical dtypes, split by `;`."""
@@ -29,17 +31,17 @@ class Slots:
 
 
 def parse_slots(spellings: pl.DataFrame) -> Slots:
-    """Take `dtypes`, `fallback_dtypes`, `formats`, `on_chip`, `count` and `operands`.
+    """Parse the columns `dtypes`, `fallback_dtypes`, `formats` and `on_chip`.
 
     `count` is the number of shapes, NULL without any. A slot after the first `operands` whose dtype
-    is undefined is an optional tensor that was not passed. `has_scalars` is false for ops whose
+    is undefined is an optional tensor that was not passed. `takes_scalars` is false for ops whose
     trailing empty slots are all of that kind, whatever dtype the profiler gave them.
     """
-    keys = [it.name for it in spellings if it.null_count() < len(it)]
+    keys = [column.name for column in spellings if column.count()]
     distinct = spellings.unique(keys).with_row_index("spelling")
     table = _slot_table(distinct)
     slot, dtype = pl.col("slot"), pl.col("dtype")
-    used = (slot < pl.col("operands")) | (pl.col("has_scalars") & (dtype != ABSENT))
+    used = (slot < pl.col("operands")) | (pl.col("takes_scalars") & (dtype != ABSENT))
     place = pl.when("on_chip").then(pl.lit(" on chip")).otherwise(pl.lit(""))
     text = pl.concat_str(dtype, pl.lit(" "), "format", place)
     summaries = table.group_by("spelling").agg(
@@ -62,19 +64,16 @@ def parse_slots(spellings: pl.DataFrame) -> Slots:
 def _slot_table(distinct: pl.DataFrame) -> pl.DataFrame:
     count = pl.coalesce("count", pl.col("dtypes").str.count_matches(";") + 1, 0)
     slots = distinct.select(
-        "spelling", "operands", "has_scalars", slot=pl.int_ranges(count)
+        "spelling", "operands", "takes_scalars", slot=pl.int_ranges(count)
     ).explode("slot")
 
     def entry(column: str) -> pl.Series:
         # Gathered from one flat column: a copy of the list for each slot would be quadratic.
         lists = distinct[column].fill_null("").str.split(";")
         lengths = lists.list.len().cast(pl.Int64)
-        start, length = (it.gather(slots["spelling"]) for it in (starts(lengths), lengths))
-        return (
-            lists.explode()
-            .gather(where(slots["slot"] < length, start + slots["slot"]))
-            .fill_null("")
-        )
+        spelling, slot = slots["spelling"], slots["slot"]
+        position = where(slot < lengths.gather(spelling), starts(lengths).gather(spelling) + slot)
+        return lists.explode().gather(position).fill_null("")
 
     own = entry("dtypes")
     table = slots.with_columns(
@@ -86,6 +85,6 @@ def _slot_table(distinct: pl.DataFrame) -> pl.DataFrame:
     return table.with_columns(
         dtype=per_name(names, canonical_dtype, pl.String),
         known=per_name(names, is_known, pl.Boolean),
-        element_bytes=per_name(names, lambda it: float(dtype_bytes(it)), pl.Float64),
+        element_bytes=per_name(names, lambda name: float(dtype_bytes(name)), pl.Float64),
         format=per_name(table["format"], canonical_format, pl.String),
     )

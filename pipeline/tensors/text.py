@@ -1,6 +1,7 @@
-"""One spelling for shape, dtype and format cells, and the faults of those that have none."""
+"""Normalise the text of shape, dtype and format cells, and find those that cannot be read."""
 
 from collections.abc import Iterator, Mapping
+from itertools import product
 
 import polars as pl
 
@@ -17,7 +18,7 @@ MOST_DIMENSIONS = 64
 
 
 def tidy(descriptions: pl.DataFrame) -> pl.DataFrame:
-    """Normalise the tensor text, and add `fault`: why a row cannot be read, or NULL."""
+    """Normalise the tensor text, and add `fault` and its `rule` to rows that cannot be read."""
     columns, faults = [], []
     for side in SIDES:
         for name in (f"{side}_dtypes", f"{side}_formats"):
@@ -28,14 +29,20 @@ def tidy(descriptions: pl.DataFrame) -> pl.DataFrame:
                 shapes = _shapes(pl.col(name))
                 columns.append(shapes)
                 faults.append(pl.when(~shapes.str.contains(_SHAPES)).then(_fault(name)))
-    tidied = descriptions.with_columns(
-        *columns, fault=pl.coalesce(*faults, pl.lit(None, pl.String))
+    no_fault = pl.lit(None, pl.String)
+    tidied = descriptions.with_columns(*columns, fault=pl.coalesce(*faults, no_fault))
+    past_limit = pl.coalesce(*_past_limits(tidied), no_fault)
+    return tidied.with_columns(
+        fault=pl.coalesce(past_limit, "fault"),
+        rule=pl.when(past_limit.is_not_null())
+        .then(pl.lit("tensor_limit"))
+        .when(pl.col("fault").is_not_null())
+        .then(pl.lit("bad_shape")),
     )
-    return tidied.with_columns(fault=pl.coalesce(*_past_limits(tidied), "fault"))
 
 
 def _past_limits(descriptions: pl.DataFrame) -> Iterator[pl.Expr]:
-    for name in (f"{side}_{it}" for side in SIDES for it in ("shapes", "logical_shapes", "dtypes")):
+    for name in map("_".join, product(SIDES, ("shapes", "logical_shapes", "dtypes"))):
         cell, title = pl.col(name), name.replace("_", " ")
         if (descriptions[name].str.len_bytes() > MOST_DIMENSIONS).any():
             many = cell.str.count_matches(";", literal=True) >= MOST_TENSORS
@@ -55,7 +62,7 @@ def parse_dtypes(cell: str | None) -> list[str]:
 
 
 def dtypes_of_row(row: Mapping[str, str | None]) -> tuple[list[str], list[str]]:
-    """The input and output dtype names in one row of an Ascend table."""
+    """Return the input and output dtype names in one row of an Ascend table."""
     return parse_dtypes(row.get("Input Data Types")), parse_dtypes(row.get("Output Data Types"))
 
 

@@ -1,24 +1,21 @@
-"""The text that is equal for two descriptions exactly when they ask for the same work."""
+"""An op's signature: text that is equal for two ops exactly when they ask for the same work."""
 
 import polars as pl
 
-from rooflake.tensors.slots import Slots
+from rooflake.tensors.operands import Tensors
 
 _FACTS = ("attributes", "math_fidelity", "collective", "group_size", "message_bytes", "placement")
 
 
-def signature(descriptions: pl.DataFrame, inputs: Slots, outputs: Slots) -> pl.Series:
-    """Join op, tensors and facts. Absent trailing slots, which newer releases add, go."""
+def with_signature(ops: pl.DataFrame, tensors: Tensors) -> pl.DataFrame:
+    """Add `signature`: the op type, its tensors, and the stated facts that change its cost."""
+    # Absent trailing slots are left out, because newer profilers list more of them.
     parts = [
         pl.col("op").fill_null(""),
         pl.col("input_shapes").str.strip_chars_end(";").fill_null(""),
-        pl.lit(inputs.identity),
+        pl.lit(tensors.input_slots.identity),
         pl.col("output_shapes").str.strip_chars_end(";").fill_null(""),
-        pl.lit(outputs.identity),
-        *(
-            pl.lit(f"{name}: ") + pl.col(name).cast(pl.String)
-            for name in _FACTS
-            if descriptions[name].null_count() < descriptions.height
-        ),
+        pl.lit(tensors.output_slots.identity),
+        *(f"{name}: " + pl.col(name).cast(pl.String) for name in _FACTS if ops[name].count()),
     ]
-    return descriptions.select(pl.concat_str(parts, separator="\n", ignore_nulls=True)).to_series()
+    return ops.with_columns(signature=pl.concat_str(parts, separator="\n", ignore_nulls=True))

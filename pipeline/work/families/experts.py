@@ -1,123 +1,91 @@
 """Grouped matmuls and whole expert layers. No row records how its tokens were routed."""
 
-from functools import partial
+from dataclasses import replace
 
 import polars as pl
 
-from rooflake.tensors.columns import first, least, most, per_name, where
-from rooflake.tensors.dtypes import canonical_dtype
+from rooflake.tensors.columns import first, least, most, where
 from rooflake.tensors.operands import Tensor
-from rooflake.work.matrices import Matrix, Product, is_packed, matrix
-from rooflake.work.model import Caveat, Model, Ops, Work
+from rooflake.work.families.matrices import Product, matrix, quantised_dtype, stated_dtype
+from rooflake.work.families.movement import NO_LINK_TIME
+from rooflake.work.model import Caveat, Ops, Work
 
 _FEWEST_EXPERTS = "tokens per expert are not recorded: the fewest experts' weights are read"
 
 
-def grouped(ops: Ops, gated: bool = False) -> Work:
-    """x [m,k] by weights [experts,k,n]. A gated op writes half of the n columns it computes."""
-    x, weights, output = ops.inputs[0], ops.inputs[1], ops.outputs[0]
-    a, b = matrix(x, is_packed(x)), _weights(weights)
-    # The weights' gradient sums over the tokens instead, and writes every expert.
-    gradient = (weights.rank == 2) & (output.rank == 3) & (x.rank == 2)
+def grouped_matmul(
+    ops: Ops, x: Tensor, weights: Tensor, result: Tensor, *, gated: bool = False
+) -> Work:
+    """Multiply x [m,k] by weights [experts,k,n]. A gated op writes half of its n columns."""
+    a, b = matrix(x, quantised=True), matrix(weights, quantised=True)
     k, n = b.along(a.columns, by_rows=True)
-    written = output.dim(-1) * (2 if gated else 1)
+    written = result.dim(-1) * (2 if gated else 1)
     fits = (k - a.columns).is_between(0, b.padding)
     fits &= (n - written).is_between(0, b.padding).fill_null(value=True)
     forward = Product(a.batch, a.rows, least(n, written), a.columns).only(fits)
+    # The weights' gradient sums over the tokens instead, and writes every expert.
+    is_gradient = (weights.rank == 2) & (result.rank == 3) & (x.rank == 2)
     summed, m = a.along(b.rows, by_rows=True)
     backward = Product(a.batch, m, b.columns, summed).only(summed == b.rows)
-    sizes = Product(
-        *(where(gradient, getattr(backward, it), getattr(forward, it)) for it in vars(forward))
-    )
+    sizes = backward.where(is_gradient, forward)
     active = least(b.batch, 1, a.rows)
     return Work(
-        traffic_bytes=x.bytes + weights.bytes * active / most(b.batch, 1) + ops.outputs.bytes,
+        traffic_bytes=x.bytes + weights.bytes * active / most(b.batch, 1) + ops.output_bytes,
         matrix_flops=sizes.flops,
-        compute_dtype=where(is_packed(x), "int4", x.dtype),
+        compute_dtype=quantised_dtype(x),
         **vars(sizes),
-        caveats=[Caveat("lower_bound", _FEWEST_EXPERTS, ~gradient)],
+        caveats=[Caveat("lower_bound", _FEWEST_EXPERTS, ~is_gradient)],
     )
 
 
-def layer(ops: Ops) -> Work:
-    """One rank's share of an expert layer whose `topk` and `ep` are stated."""
-    x, ranks = ops.inputs[0], ops.number("ep").fill_null(1)
-    per_token = ops.number("topk").fill_null(1) / ranks
-    stated = per_name(ops.text("compute_dtype"), canonical_dtype, pl.String)
-    return _layer_work(ops, per_token, ranks, first(stated, x.dtype))
+def expert_layer(ops: Ops, x: Tensor, up: Tensor, down: Tensor) -> Work:
+    """Count one rank's share of a layer whose `topk` and `ep` are stated."""
+    ranks = ops.size("ep").fill_null(1)
+    per_token = ops.size("topk").fill_null(1) / ranks
+    work = _layer(ops, x, up, down, per_token, ranks, fewest_experts=per_token.ceil())
+    return replace(work, compute_dtype=stated_dtype(ops, x))
 
 
-def dispatched_layer(ops: Ops) -> Work:
-    """Dispatch, both projections and combine. Each rank receives about as many rows as it sends."""
-    up = ops.inputs[1]
-    # The activations are quantised to int8 on the way, if the weights are integers.
-    dtype = where(up.dtype.is_in(["int8", "int4", "int32"]), "int8", ops.inputs[0].dtype)
-    caveat = Caveat("lower_bound", "the exchange is not priced: its group is not recorded")
-    per_token = ops.inputs[3].dim(-1).fill_null(1)
+def dispatched_layer(ops: Ops, x: Tensor, up: Tensor, down: Tensor, expert_ids: Tensor) -> Work:
+    """Count dispatch, both projections and combine, if a rank gets as many rows as it sends."""
+    per_token = expert_ids.dim(-1).fill_null(1)
     # On enough ranks, each holds just one of a token's experts.
-    ranks = first(ops.number("ep_size", "ep"), per_token)
-    return _layer_work(ops, per_token, ranks, dtype, caveat, active=(per_token / ranks).ceil())
+    ranks = first(ops.size("ep"), per_token)
+    work = _layer(ops, x, up, down, per_token, ranks, fewest_experts=(per_token / ranks).ceil())
+    # The activations are quantised to int8 on the way, if the weights are integers.
+    dtype = where(up.dtype.is_in(["int8", "int4", "int32"]), "int8", x.dtype)
+    return replace(work, compute_dtype=dtype, caveats=[*work.caveats, NO_LINK_TIME])
 
 
-def feed_forward(ops: Ops) -> Work:
-    """Two projections, for one expert or several. Each row of x goes through one."""
-    x = ops.inputs[0]
-    once = x.present.cast(pl.Float64)
-    return _layer_work(ops, once, once, x.dtype)
+def feed_forward(ops: Ops, x: Tensor, up: Tensor, down: Tensor) -> Work:
+    """Count two projections, in which each row of `x` goes through one expert."""
+    one = x.present.cast(pl.Float64)
+    return _layer(ops, x, up, down, per_token=one, ranks=one, fewest_experts=one)
 
 
-def _layer_work(
+def _layer(
     ops: Ops,
+    x: Tensor,
+    up: Tensor,
+    down: Tensor,
     per_token: pl.Series,
     ranks: pl.Series,
-    dtype: pl.Series,
-    *caveats: Caveat,
-    active: pl.Series | None = None,
+    fewest_experts: pl.Series,
 ) -> Work:
-    """`per_token` is how many of a token's experts this rank runs, on average over the ranks."""
-    x, up, down = ops.inputs[0], ops.inputs[1], ops.inputs[2]
-    first_weights, second_weights = _weights(up), _weights(down)
-    experts, hidden = first_weights.batch, x.dim(-1)
+    """Count a layer in which this rank runs `per_token` of each token's experts, on average."""
+    up_weights, down_weights = matrix(up, quantised=True), matrix(down, quantised=True)
+    experts, hidden = up_weights.batch, x.dim(-1)
     rows = x.elements / hidden * per_token
-    along_hidden, width = first_weights.along(hidden, by_rows=False)
-    columns = width + second_weights.along(hidden, by_rows=True)[1]
-    active = least(per_token.ceil() if active is None else active, experts)
-    fits = (along_hidden - hidden).is_between(0, first_weights.padding)
+    along_hidden, width = up_weights.along(hidden, by_rows=False)
+    columns = width + down_weights.along(hidden, by_rows=True)[1]
+    active = least(fewest_experts, experts)
+    fits = (along_hidden - hidden).is_between(0, up_weights.padding)
     sizes = Product(active, rows / active, columns, hidden).only(fits)
+    weight_bytes = (up.bytes + down.bytes) * active / experts
     return Work(
-        traffic_bytes=x.bytes / ranks
-        + (up.bytes + down.bytes) * active / experts
-        + ops.outputs.bytes,
+        traffic_bytes=x.bytes / ranks + weight_bytes + ops.output_bytes,
         matrix_flops=sizes.flops,
-        compute_dtype=dtype,
+        compute_dtype=x.dtype,
         **vars(sizes),
-        caveats=[
-            Caveat("lower_bound", _FEWEST_EXPERTS, (active < experts) | (ranks > 1)),
-            *caveats,
-        ],
+        caveats=[Caveat("lower_bound", _FEWEST_EXPERTS, (active < experts) | (ranks > 1))],
     )
-
-
-def _weights(tensor: Tensor) -> Matrix:
-    return matrix(tensor, is_packed(tensor))
-
-
-MODELS = (
-    Model(
-        "matmul",
-        grouped,
-        """
-        AlltoAllvGroupedMatMul GroupedMatmul GroupedMatMulAlltoAllv GroupedMatmulFinalizeRouting
-        QuantGroupedMatmulDequant
-        """,
-    ),
-    Model("matmul", grouped, "GroupedMatmulAdd", in_place={0: 3}),
-    Model(
-        "matmul",
-        partial(grouped, gated=True),
-        "GroupedMatmulSwigluQuant GroupedMatmulSwigluQuantWeightNzTensorList",
-    ),
-    Model("moe", layer, "MoE"),
-    Model("moe", dispatched_layer, "DispatchFFNCombine DispatchFFNCombineBF16"),
-    Model("moe", feed_forward, "FFN"),
-)

@@ -1,59 +1,48 @@
-"""Copies, layout changes, slices and fills. They have no FLOPs."""
+"""Ops that only move bytes: copies, layout changes, slices, fills and exchanges between ranks."""
 
 from rooflake.tensors.columns import where
-from rooflake.work.model import Model, Ops, Work
+from rooflake.tensors.operands import Tensor
+from rooflake.work.model import Caveat, Ops, Work
+
+NO_LINK_TIME = Caveat("lower_bound", "the exchange is not priced: its group is not recorded")
 
 
-def move(ops: Ops) -> Work:
-    return Work(traffic_bytes=ops.tensor_bytes, compute_dtype=ops.inputs[0].dtype)
+def move(ops: Ops, x: Tensor) -> Work:
+    """Read every input and write every output once."""
+    return Work(traffic_bytes=ops.tensor_bytes, compute_dtype=x.dtype)
 
 
-def copy_part(ops: Ops) -> Work:
-    """Read as much of the first input as is written. Other inputs are bounds or the destination."""
-    source = ops.inputs[0]
-    read = source.part(ops.outputs[0].elements)
-    return Work(traffic_bytes=read + ops.outputs.bytes, compute_dtype=source.dtype)
+def copy_part(ops: Ops, x: Tensor, result: Tensor) -> Work:
+    """Read as much of `x` as is written. Other inputs are bounds, or the destination."""
+    return Work(traffic_bytes=x.bytes_of(result.elements) + ops.output_bytes, compute_dtype=x.dtype)
 
 
-def fill(ops: Ops) -> Work:
-    """Only write. An input gives the shape; it is what is filled if no output is listed."""
-    written = where(ops.outputs.count > 0, ops.outputs.bytes, ops.inputs[0].bytes)
-    return Work(traffic_bytes=written, compute_dtype=ops.outputs[0].dtype)
+def fill(ops: Ops, x: Tensor, result: Tensor) -> Work:
+    """Write the outputs, or `x` if none is listed. An input only gives the shape."""
+    written = where(ops.lists_outputs, ops.output_bytes, x.bytes)
+    return Work(traffic_bytes=written, compute_dtype=result.dtype)
 
 
-MODELS = (
-    Model(
-        "data_movement",
-        move,
-        """
-        BatchToSpaceND BroadcastTo Clone Col2im Concat ConcatenateHeads ConfusionTranspose
-        ConvertToCHW ConvertToHWC CreateQKVHeads DepthToSpace Diag Expand Fold Halo Identity
-        IdentityN Im2col InterleavedToSharded MemcpyAsync MirrorPad NLPConcatHeads
-        NLPConcatHeadsDecode NlpCreateHeads NLPCreateHeads NLPCreateHeadsDecode
-        NlpCreateHeadsSegformer NlpCreateHeadsVit NLPCreateQKVHeadsDecode Pack Pad PadV3Grad
-        PadV4Grad Permute PixelShuffle Repeat RepeatInterleave Reshape ReshapeView Reverse
-        ReverseSequence Roll ShardedToInterleaved SpaceToBatchND SpaceToDepth Split
-        SplitFusedQKVAndSplitHeads SplitV StridedSliceGrad TensorMove Tile TileWithAxis Tilize
-        TilizeWithValPadding TransData TransDataRNN Transpose Tril Triu Unpack Untilize
-        """,
-    ),
-    Model(
-        "data_movement",
-        copy_part,
-        """
-        AsStrided Copy Crop DiagPart InterleavedToShardedPartial Move PaddedSlice Reshard Slice
-        StridedSlice UntilizeWithUnpadding
-        """,
-    ),
-    Model(
-        "fill",
-        fill,
-        """
-        AtomicAddrClean DropOutGenMask DSAGenBitMask DSARandomNormal DSARandomTruncatedNormal
-        DSARandomUniform DSAStatelessGenBitMask DynamicAtomicAddrClean Eye Fill FillRM Fills Full
-        FullLike LinSpace MemSet NLLLossGrad OnesLike Rand RandomStandardNormal RandomUniform Range
-        StatelessBernoulli StatelessDropOutGenMask StatelessRandomNormal StatelessRandomUniform
-        StatelessRandperm Uniform ZerosLike
-        """,
-    ),
-)
+def collective(ops: Ops, x: Tensor, result: Tensor) -> Work:
+    """Read the message and write the result. Any other tensor is scratch space."""
+    return Work(traffic_bytes=x.bytes + result.bytes, compute_dtype=x.dtype)
+
+
+def dispatch_tokens(ops: Ops, x: Tensor, expert_ids: Tensor) -> Work:
+    """Read the tokens that go to experts. The output is a worst-case buffer, so is not counted."""
+    return Work(traffic_bytes=x.bytes + expert_ids.bytes, caveats=[NO_LINK_TIME])
+
+
+def combine_tokens(ops: Ops, expert_ids: Tensor) -> Work:
+    """Write the tokens that come back. The input is a worst-case buffer, so is not counted."""
+    return Work(traffic_bytes=expert_ids.bytes + ops.output_bytes, caveats=[NO_LINK_TIME])
+
+
+def unknown(ops: Ops) -> Work:
+    """Move every tensor once, for an op that no family covers. Its FLOPs are not known."""
+    return Work(
+        traffic_bytes=ops.tensor_bytes,
+        matrix_flops=None,
+        vector_flops=None,
+        caveats=[Caveat("lower_bound", "no model for this op: its tensors are moved once")],
+    )

@@ -3,7 +3,7 @@
 WITH signatures AS (
     SELECT
         s.*,
-        d.input_shapes AS stored_shapes,
+        d.input_shapes AS stored_shapes, d.group_placement,
         bool_or(NOT s.over_budget AND s.measured_calls < s.calls) OVER same AS wanted
     FROM internal.descriptions AS s
     JOIN stored.descriptions AS d USING (source_id, description_id)
@@ -18,7 +18,8 @@ SELECT
     s.op, s.input_types, s.input_formats, s.math_fidelity, s.attributes,
     [len(shape) FOR shape IN s.input_shapes]::VARCHAR AS input_ranks,
     flatten(shape_list(s.stored_shapes)) AS dimensions,
-    s.batch, s.m, s.n, s.k, s.collective, s.group_size, s.message_bytes, s.placement,
+    s.batch, s.m, s.n, s.k, s.collective, s.group_size, s.message_bytes,
+    s.placement, s.group_placement,
     s.matrix_flops, s.vector_flops, s.traffic_bytes, s.hbm_bytes, s.compute_dtype, s.vector_dtype,
     s.compute_us, s.memory_us, s.collective_us, s.roofline_us, s.basis, s.work_basis, s.work_detail
 FROM signatures AS s

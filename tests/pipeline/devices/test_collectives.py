@@ -7,9 +7,11 @@ from builders import land, rows
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from rooflake.attributes import parse_record
 from rooflake.devices import Catalog, DeviceProfile, Placement, collective_costs, collective_us
 from rooflake.devices.algorithms import COLLECTIVES
 from rooflake.devices.tables import collective_cost_rows
+from rooflake.schema.observations import GROUP_PLACEMENT
 
 CATALOG = Catalog.load()
 A2, A3 = CATALOG.get("ATLAS_800_A2_376T_64G"), CATALOG.get("ATLAS_800_A3_560T_128G_DIE")
@@ -32,9 +34,14 @@ def direct(topology, w, h=1, **more):
     return wired([w * h], {"topology": topology, "w": w, "h": h} | more)
 
 
+def placed(text):
+    fields = pl.select(parse_record(GROUP_PLACEMENT, pl.Series([text], dtype=pl.String))).item()
+    return Placement(**{name: value for name, value in (fields or {}).items() if value is not None})
+
+
 def terms(device, collective, size, placement=None):
     """Each algorithm's (latency, time for a byte)."""
-    costs = collective_costs(device, collective, size, Placement.parse(placement))
+    costs = collective_costs(device, collective, size, placed(placement))
     return {cost.algorithm: approx((cost.latency_us, cost.us_per_byte)) for cost in costs}
 
 
@@ -69,7 +76,7 @@ def test_a_full_mesh_uses_only_the_links_within_the_group():
     ],
 )
 def test_a_group_uses_the_outermost_tier_in_which_its_ranks_differ(placement, latency_us):
-    assert collective_us(A3, "send_recv", 2, 0, Placement.parse(placement)) == latency_us
+    assert collective_us(A3, "send_recv", 2, 0, placed(placement)) == latency_us
 
 
 @pytest.mark.parametrize(
@@ -83,11 +90,11 @@ def test_a_group_uses_the_outermost_tier_in_which_its_ranks_differ(placement, la
     ],
 )
 def test_a_group_that_does_not_fit_has_no_price(device, size, placement):
-    assert collective_cost_rows([CATALOG.get(device)], [("all_reduce", size, placement)]).is_empty()
+    assert not collective_costs(CATALOG.get(device), "all_reduce", size, placed(placement))
 
 
 def test_one_rank_costs_nothing_even_without_links():
-    costs = collective_cost_rows(CATALOG, [("all_gather", 1, None)] * 2)
+    costs = collective_cost_rows(CATALOG, [["all_gather", 1, None, None]] * 2)
     assert costs["latency_us", "us_per_byte"].rows() == [(0, 0)] * 25
 
 
@@ -161,7 +168,7 @@ def test_a_pair_pays_for_the_hops_between_them():
 
 def test_the_link_table_applies_when_the_row_states_no_links():
     def per_byte(name, placement):
-        (cost,) = collective_costs(CATALOG.get(name), "send_recv", 2, Placement.parse(placement))
+        (cost,) = collective_costs(CATALOG.get(name), "send_recv", 2, placed(placement))
         return cost.ideal_us_per_byte
 
     assert per_byte("T3K", "axis=1") == approx(1e6 / 12.5e9)
@@ -178,7 +185,7 @@ def test_rails_spread_a_collective_over_a_nodes_ports():
     assert terms(railed, "all_to_all", 32)["pairwise+pairwise"] == (3 + 7, 3 / 4)
     # With one rank in each node there is one port to use.
     for collective, size, ranks in [("all_reduce", 4, "0,8,16,24"), ("send_recv", 2, "0,1,8,9")]:
-        placement = Placement.parse(f"ranks={ranks}")
+        placement = placed(f"ranks={ranks}")
         assert collective_costs(railed, collective, size, placement) == (
             collective_costs(plain, collective, size, placement)
         )
@@ -220,9 +227,9 @@ def test_tensorcasts_costs_are_reproduced(expected):
     for row in pl.read_csv(expected / "atlas_collectives.csv").iter_rows(named=True):
         collective, size = row["collective"], row["num_devices"]
         message = row["message_bytes"] * (size if collective == "reduce_scatter" else 1)
-        for placement in (None, f"tier={row['topology_tier']}"):
+        for placement in (None, {"tier": row["topology_tier"]}):
             costs = collective_cost_rows(
-                [CATALOG.get(row["device"])], [(collective, size, placement)]
+                [CATALOG.get(row["device"])], [[collective, size, None, placement]]
             )
             least = (costs["latency_us"] + message * costs["us_per_byte"]).min()
             assert least == approx(row["network_us"], rel=1e-6)

@@ -14,7 +14,7 @@ from rooflake.ingest import read, totals, writer
 from rooflake.ingest.commit import commit
 from rooflake.ingest.plan import plan
 from rooflake.ingest.request import request_for
-from rooflake.read import sheet
+from rooflake.read.delimited import sheet
 
 TIMES = "SELECT list(duration_us ORDER BY source, line) FROM ops"
 

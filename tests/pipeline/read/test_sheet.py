@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rooflake.errors import SourceError
-from rooflake.read import sheet as sheet_module
-from rooflake.read.cells import Field
-from rooflake.read.recognise import NotAProfileError, recognise
+from rooflake.read.delimited import sheet as sheet_module
+from rooflake.read.delimited.cells import Field
+from rooflake.read.readers import NotAProfileError, open_profile
 
 HEADER = ["Name", "Type", "Start Time(us)", "Duration(us)", "Input Shapes", "aic_mac_ratio"]
 ROWS = [
@@ -42,7 +42,8 @@ def text_of(rows=ROWS, header=HEADER, **dialect):
 def read(folder, content, name="kernel_details.csv", encoding=None):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return pl.concat(recognise(path, encoding)[1].blocks(FIELDS, counters="ratio"))
+    with open_profile(path, encoding) as (reader, file):
+        return pl.concat(reader.sheet_of(file).blocks(FIELDS, counters="ratio"))
 
 
 def with_decimal_commas(rows):
@@ -70,14 +71,14 @@ SAVED_AS = {
     "long program output": "step 1 loss 0.5\n" * 5000 + text_of(),
     "trailing separators": text_of().replace("\n", ",\n"),
     "utf-16": text_of(lineterminator="\r\n").encode("utf-16"),
-    "gbk": text_of().encode("gbk"),
+    "utf-16 big-endian": ("\ufeff" + text_of()).encode("utf-16-be"),
 }
 
 
 @pytest.mark.parametrize("form", SAVED_AS)
 def test_a_saved_file_gives_the_clean_result(tmp_path, form):
     frame = read(tmp_path, SAVED_AS[form])
-    assert frame["reason"].to_list() == [None] * 3
+    assert frame["rule"].to_list() == [None] * 3
     assert frame[*FIELDS, "number_0"].rows() == CLEAN
 
 
@@ -93,38 +94,37 @@ def test_lines_are_physical(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("damaged", "cause"),
+    ("damaged", "rule", "cause"),
     [
-        ("a,Add,1.0,2.0", "4 fields where the header has 6"),
-        ("a,Add,1.0,2.0,N/A,0.5,7", "7 fields where the header has 6"),
-        ("a,Add,1.0,2.0,N/A,0.5,", "7 fields where the header has 6"),
-        ('a,Add,1.0,2.0,"""4,8', "a quote is not closed"),
-        ('"', "a quote is not closed"),
-        ("a,Add,1.0,fast,N/A,0.5", "Duration(us) is 'fast', not a number"),
-        ("a,Add,1.0,,N/A,0.5", "Duration(us) is '', not a number"),
-        ("a,Add,1.0,inf,N/A,0.5", "Duration(us) is 'inf', not a number"),
-        ("a,Add,soon,2.0,N/A,0.5", "Start Time(us) is 'soon'"),
-        ("a,Add,1.0,2.0,N/A,#DIV/0!", "aic_mac_ratio is '#DIV/0!'"),
+        ("a,Add,1.0,2.0", "field_count", "4 fields where the header has 6"),
+        ("a,Add,1.0,2.0,N/A,0.5,7", "field_count", "7 fields where the header has 6"),
+        ("a,Add,1.0,2.0,N/A,0.5,", "field_count", "7 fields where the header has 6"),
+        ('a,Add,1.0,2.0,"""4,8', "unclosed_quote", "a quote is not closed"),
+        ('"', "unclosed_quote", "a quote is not closed"),
+        ("a,Add,1.0,fast,N/A,0.5", "not_a_number", "Duration(us) is 'fast', not a number"),
+        ("a,Add,1.0,,N/A,0.5", "empty_cell", "Duration(us) is '', not a number"),
+        ("a,Add,1.0,inf,N/A,0.5", "not_a_number", "Duration(us) is 'inf', not a number"),
+        ("a,Add,soon,2.0,N/A,0.5", "not_a_number", "Start Time(us) is 'soon'"),
     ],
 )
-def test_a_damaged_line_is_rejected_and_its_neighbours_are_not(tmp_path, damaged, cause):
+def test_a_damaged_line_is_rejected_and_its_neighbours_are_not(tmp_path, damaged, rule, cause):
     lines = text_of().splitlines()
     frame = read(tmp_path, "\n".join([*lines[:2], damaged, *lines[2:], ""]))
-    ((line, detail),) = frame.filter(reason="malformed")["line", "detail"].rows()
+    ((line, detail),) = frame.filter(rule=rule)["line", "detail"].rows()
     assert line == 3
     assert cause in detail
-    assert frame.filter(pl.col("reason").is_null())[*FIELDS, "number_0"].rows() == CLEAN
+    assert frame.filter(pl.col("rule").is_null())[*FIELDS, "number_0"].rows() == CLEAN
 
 
 def test_a_file_cut_inside_its_last_number(tmp_path):
     frame = read(tmp_path, text_of([ROWS[0], ROWS[2], ROWS[0]])[: -len(".25\n")])
-    assert frame["reason"].to_list() == [None, None, "malformed"]
+    assert frame["rule"].to_list() == [None, None, "cut_short"]
     assert "ends inside" in frame["detail"][-1]
 
 
 def test_a_time_that_a_spreadsheet_rounded_is_unknown(tmp_path):
     frame = read(tmp_path, text_of().replace("1764246877073569.640\t", "1.76425E+15"))
-    assert frame["start_ns", "reason"].row(0) == (None, None)
+    assert frame["start_ns", "rule"].row(0) == (None, None)
 
 
 @pytest.mark.parametrize("delimiter", ["\t", ","])
@@ -133,23 +133,39 @@ def test_an_ambiguous_comma_is_named(tmp_path, delimiter):
         read(tmp_path, text_of([["a", "Add", "1", "1,250", "N/A", "1"]], delimiter=delimiter))
 
 
+def test_an_unreadable_counter_is_null_and_its_row_is_kept(tmp_path):
+    frame = read(tmp_path, text_of().replace("0.25", "#DIV/0!"))
+    assert frame["rule", "us", "number_0"].rows() == [
+        (None, 1892.92, None),
+        (None, 48.5, None),
+        (None, 7.125, 0.5),
+    ]
+
+
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("é" * 300, "utf-8"), ("练搭苞酷", "utf-8"), ("测试", "gbk"), ("Müller", "cp1252")],
+    [("Größe_kernel", "cp1252"), ("测试", "gbk"), ("行列", "shift_jis"), ("ядро", "mac_cyrillic")],
 )
-def test_a_short_name_is_enough_to_tell_the_encoding(tmp_path, name, encoding):
-    assert read(tmp_path, text_of([[name, *ROWS[0][1:]]]).encode(encoding))["name"].item() == name
+def test_an_encoding_is_never_guessed(tmp_path, name, encoding):
+    content = text_of([ROWS[2], [name, *ROWS[0][1:]]]).encode(encoding)
+    assert read(tmp_path, content, encoding=encoding)["name"].to_list() == ["mul", name]
+    with pytest.raises(SourceError, match=r"line 3 is not utf-8 text.*--encoding"):
+        read(tmp_path, content)
 
 
-def test_the_encoding_can_be_named(tmp_path):
-    content = text_of([["行列", *ROWS[0][1:]]]).encode("shift_jis")
-    assert read(tmp_path, content, encoding="shift_jis")["name"].item() == "行列"
-    assert "give --encoding" in read(tmp_path, content, encoding="utf-8")["detail"].item()
+@pytest.mark.parametrize("saved_as", ["utf-8-sig", "utf-16"])
+def test_a_byte_order_mark_wins_over_the_named_encoding(tmp_path, saved_as):
+    frame = read(tmp_path, text_of().encode(saved_as), encoding="cp1252")
+    assert frame[*FIELDS, "number_0"].rows() == CLEAN
 
 
-def test_a_file_cut_inside_a_character_loses_only_that_line(tmp_path):
-    frame = read(tmp_path, text_of().encode() + "矩".encode()[:2])
-    assert frame["name", "reason"].rows() == [*((it[0], None) for it in CLEAN), (None, "malformed")]
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("block_bytes", [1, 2, 7, 50])
+def test_a_character_or_a_line_end_may_span_blocks(tmp_path, monkeypatch, encoding, block_bytes):
+    monkeypatch.setattr(sheet_module, "BLOCK_BYTES", block_bytes)
+    frame = read(tmp_path, text_of(lineterminator="\r\n").encode(encoding))
+    assert frame[*FIELDS, "number_0"].rows() == CLEAN
+    assert frame["line"].to_list() == [2, 3, 4]
 
 
 @pytest.mark.parametrize(
@@ -205,5 +221,5 @@ def test_every_line_is_accounted_for_wherever_blocks_end(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sheet_module, "BLOCK_BYTES", block_bytes)
         frame = read(tmp_path_factory.mktemp("cut"), text, encoding="utf-8")
-    assert dict(frame.filter(pl.col("reason").is_null())["line", "name"].rows()) == whole
-    assert frame.filter(reason="malformed")["line"].to_list() == cut
+    assert dict(frame.filter(pl.col("rule").is_null())["line", "name"].rows()) == whole
+    assert frame.drop_nulls("rule")["line"].to_list() == cut

@@ -9,7 +9,7 @@ def sizes(row):
 
 
 @pytest.mark.parametrize("inputs", ["8,32;32,16", "8,32;16,32", "32,8;32,16", "32,8;16,32"])
-def test_the_output_settles_the_transposes(inputs):
+def test_the_output_decides_the_transposes(inputs):
     row = worked("MatMulV3", inputs, "8,16")
     assert sizes(row) == (1, 8, 16, 32)
     assert (row.matrix_flops, row.vector_flops, row.work_basis) == (8192, 0, "exact")
@@ -75,7 +75,7 @@ def test_the_batch_axis_may_be_second():
     )
 
 
-def test_without_an_output_the_flags_settle_the_transposes():
+def test_without_an_output_the_flags_decide_the_transposes():
     guessed = worked("MatMul", "64,8;64,8", None)
     stated = worked("MatMul", "64,8;64,8", None, attributes={"transpose_a": "true"})
     assert (sizes(guessed), guessed.work_basis) == ((1, 64, 64, 8), "assumed")

@@ -1,0 +1,1 @@
+"""NVIDIA aiconfigurator: benchmark tables."""

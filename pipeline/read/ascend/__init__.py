@@ -1,0 +1,1 @@
+"""Huawei Ascend: traces from torch_npu and msprof."""

@@ -1,0 +1,1 @@
+"""msmodeling: benchmark tables of ops and of collectives."""

@@ -1,0 +1,1 @@
+"""Tenstorrent: the reports of tt-metal's profiler."""
