@@ -15,11 +15,12 @@ _Item = TypeVar("_Item")
 _Result = TypeVar("_Result")
 
 
-# Without it, a backfill of one small profile takes 12% longer.
+# Without it, a backfill of one small profile takes 15% longer.
 @contextmanager
-def rare_garbage_collection() -> Iterator[None]:
-    """Collect garbage seldom during a command, and not at all as the interpreter exits."""
+def tuned_for_one_command() -> Iterator[None]:
+    """Collect garbage seldom, and not at all as the interpreter exits. Start no BLAS threads."""
     gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # They spin while pyarrow imports numpy.
     try:
         yield
     finally:
@@ -40,6 +41,11 @@ class BackgroundThread(ThreadPoolExecutor):
         super().__init__(max_workers=1)
         self._step: Future[None] | None = None
 
+    # A caller that does some of the work meanwhile saves another 10% on that grid.
+    @property
+    def is_busy(self) -> bool:
+        return self._step is not None and not self._step.done()
+
     def start(self, step: Callable[[], None]) -> None:
         self.wait()
         self._step = self.submit(step)
@@ -47,6 +53,16 @@ class BackgroundThread(ThreadPoolExecutor):
     def wait(self) -> None:
         if self._step:
             self._step.result()
+
+
+# Without it, a trace of a million rows takes 20% longer.
+def one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+    """Yield the items, making the next one on another thread while the caller uses this one."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = thread.submit(next, items, None)
+            yield item
 
 
 # Without it, 2,000 small files take 12% longer: one batch of them leaves cores idle.

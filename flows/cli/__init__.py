@@ -9,7 +9,7 @@ from rooflake.errors import RooflakeError, UsageError
 from rooflake.flows.cli.analyses import calibrate, compare, devices, export, query, report, sweep
 from rooflake.flows.cli.ingest import backfill, demo, remove, reprice, serve
 from rooflake.flows.cli.output import note
-from rooflake.speedups import rare_garbage_collection
+from rooflake.speedups import tuned_for_one_command
 
 app = typer.Typer(
     help="Turn AI-accelerator operator profiles into a roofline-modelled parquet lake.",
@@ -27,7 +27,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with rare_garbage_collection():
+        with tuned_for_one_command():
             app()
     except (RooflakeError, OSError) as error:
         note(f"rooflake: {error}")

@@ -27,6 +27,9 @@ def demo(
     ] = None,
 ) -> None:
     """Land synthetic nightly profiles, and show what the lake then answers."""
+    from rooflake.lake.database import blank_database
+
+    start_early(blank_database)
     from rooflake.demo.run import NIGHTS, run_demo
 
     done = run_demo(folder, lake)

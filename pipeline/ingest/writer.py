@@ -48,11 +48,15 @@ class SegmentWriter:
 
     def _flush(self) -> None:
         batches, self._batches, self._rows, self._width = self._batches, [], 0, 0
-        if batches:
-            self._background.start(lambda: self._write_and_price(batches))
+        if batches and self._background.is_busy:
+            # Pricing a grid of shapes takes longer than reading it, so this thread does the write.
+            segment = self._write(batches)
+            self._background.start(lambda: self._price_when_worthwhile(segment))
+        elif batches:
+            self._background.start(lambda: self._price_when_worthwhile(self._write(batches)))
 
-    def _write_and_price(self, batches: list[tuple[int, Batch]]) -> None:
-        self._unpriced.append(self._write(batches))
+    def _price_when_worthwhile(self, segment: Segment) -> None:
+        self._unpriced.append(segment)
         if worth_pricing(self._unpriced):
             self._price()
 

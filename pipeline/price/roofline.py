@@ -31,7 +31,7 @@ def with_roofline(ops: pl.DataFrame, device: DeviceProfile) -> pl.DataFrame:
     }
     with _database().cursor() as connection:
         for name, frame in tables.items():
-            connection.register(name, frame.to_arrow())
+            connection.register(name, frame.to_arrow(compat_level=pl.CompatLevel.newest()))
         times = connection.sql(sql.query("price_work")).pl()
     return ops.hstack(times.sort("position").drop("position"))
 

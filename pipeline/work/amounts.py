@@ -17,14 +17,14 @@ from rooflake.work.signature import with_signature
 
 def with_flops_and_traffic(ops: pl.DataFrame, tensors: Tensors, models: Models) -> pl.DataFrame:
     """Add each op's class, FLOPs, traffic and matrix sizes, and the basis that they rest on."""
-    results = []
+    parameters, results = ops.select(pl.col("parameters").struct.unnest()), []
     for (number,), group in models.of_op.with_row_index("row").group_by("model"):
         model, rows = models.distinct[number], group["row"]
         work = model.apply(
             tensors.inputs.take(rows),
             tensors.outputs.take(rows),
             flops_per_element=group["flops_per_element"],
-            parameters=ops["parameters"].gather(rows),
+            parameters=parameters[rows],
         )
         results.append(group.select("row", **_columns_of(work, model)))
     stacked = pl.concat(results, rechunk=True)

@@ -30,8 +30,8 @@ class Ops:
     lists_outputs: pl.Series
     in_place: Sequence[tuple[Tensor, Tensor]]
     """Each input that is updated in place, with the output that may list it again."""
-    parameters: pl.Series
-    """A struct of `schema.observations.PARAMETERS`."""
+    parameters: pl.DataFrame
+    """The columns of `schema.observations.PARAMETERS`."""
 
     @property
     def tensor_bytes(self) -> pl.Series:
@@ -43,7 +43,7 @@ class Ops:
 
     def parameter(self, name: str) -> pl.Series:
         """Return a parameter, which is NULL where the row does not state it."""
-        return self.parameters.struct.field(name)
+        return self.parameters[name]
 
     def size(self, name: str) -> pl.Series:
         """Return a parameter that counts something, as a float. NULL unless it is above 0."""
@@ -118,14 +118,8 @@ class Model:
             raise TypeError(f"{formula.__name__} has no operand or option {sorted(unknown)}")
         self._options = arguments
 
-    def apply(self, inputs: Operands, outputs: Operands, **columns: pl.Series) -> Work:
+    def apply(self, inputs: Operands, outputs: Operands, **columns: Any) -> Work:
         """Call the formula on ops of this model, with each operand taken from its slot."""
-
-        def operand(slot: Any) -> Any:
-            if isinstance(slot, tuple):
-                return tuple(map(operand, slot))
-            return slot(inputs, outputs) if callable(slot) else inputs[slot]
-
         ops = Ops(
             dtype=where(inputs.count > 0, inputs[0].dtype, outputs[0].dtype),
             input_bytes=inputs.bytes,
@@ -134,8 +128,14 @@ class Model:
             in_place=[(inputs[slot], outputs[listed]) for listed, slot in self.in_place.items()],
             **columns,
         )
-        operands = {name: operand(slot) for name, slot in self._slots.items()}
+        operands = {name: _operand(slot, inputs, outputs) for name, slot in self._slots.items()}
         return self.formula(ops, **operands, **self._options)
+
+
+def _operand(slot: Any, inputs: Operands, outputs: Operands) -> Any:
+    if isinstance(slot, tuple):
+        return tuple(_operand(one_slot, inputs, outputs) for one_slot in slot)
+    return slot(inputs, outputs) if callable(slot) else inputs[slot]
 
 
 @cache

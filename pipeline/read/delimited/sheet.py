@@ -20,6 +20,7 @@ from rooflake.read.delimited.header import Header, Names, header_key
 from rooflake.read.delimited.records import FAULT_COLUMNS, Layout, records
 from rooflake.read.delimited.text import line_blocks
 from rooflake.read.file import InputFile
+from rooflake.speedups import one_ahead
 
 BLOCK_BYTES = 12 << 20
 NO_READING = ("", "n/a", "nan", "-nan", "no data")
@@ -145,7 +146,8 @@ class Sheet:
 
     def _records(self, layout: Layout) -> Iterator[pl.DataFrame]:
         if not self.header.is_parquet:
-            yield from records(line_blocks(self.file, BLOCK_BYTES), layout, self.header.line)
+            frames = records(line_blocks(self.file, BLOCK_BYTES), layout, self.header.line)
+            yield from one_ahead(frames) if self.file.path.stat().st_size > BLOCK_BYTES else frames
             return
         rows = pl.scan_parquet(self.file.path, glob=False).select(
             *(pl.nth(index).cast(pl.String).alias(cell) for index, cell in enumerate(layout.cells)),
