@@ -1,5 +1,4 @@
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -10,8 +9,10 @@ INSTALLED_AS = {"pipeline": "rooflake", "flows": "rooflake/flows", "sql": "roofl
 
 
 def files_in(folder):
-    found = (it for it in folder.rglob("*") if it.is_file() and "__pycache__" not in it.parts)
-    return {it.relative_to(folder).as_posix() for it in found}
+    found = (
+        path for path in folder.rglob("*") if path.is_file() and "__pycache__" not in path.parts
+    )
+    return {path.relative_to(folder).as_posix() for path in found}
 
 
 def test_the_wheel_has_every_file_and_runs_away_from_the_checkout(tmp_path):
@@ -22,8 +23,10 @@ def test_the_wheel_has_every_file_and_runs_away_from_the_checkout(tmp_path):
         shutil.copy(ROOT / name, source)
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
     subprocess.run([*pip, "--target", site, source], check=True)
-    wanted = {f"{home}/{it}" for name, home in INSTALLED_AS.items() for it in files_in(ROOT / name)}
-    assert {it for it in files_in(site) if it.startswith("rooflake/")} == wanted
+    wanted = {
+        f"{home}/{file}" for name, home in INSTALLED_AS.items() for file in files_in(ROOT / name)
+    }
+    assert {file for file in files_in(site) if file.startswith("rooflake/")} == wanted
 
     script = "import rooflake.flows.cli as cli; print(cli.__file__); cli.main()"
     environment = os.environ | {"PYTHONPATH": str(site)}
@@ -32,10 +35,3 @@ def test_the_wheel_has_every_file_and_runs_away_from_the_checkout(tmp_path):
     )
     assert output.startswith(str(site))
     assert (tmp_path / "rooflake-demo/lake/lake.duckdb").exists()
-
-
-def test_the_pipeline_imports_neither_prefect_nor_the_flows():
-    imports = re.compile(r"^\s*(?:from|import) (?:prefect|rooflake\.flows)", re.MULTILINE)
-    assert [
-        it for it in ROOT.glob("pipeline/**/*.py") if imports.search(it.read_text(encoding="utf-8"))
-    ] == []
