@@ -1,9 +1,10 @@
+import pkgutil
 import re
 from pathlib import Path
 
 import pytest
 import view_reference
-from builders import cli
+from builders import cli, rows
 
 import rooflake
 from rooflake.flows.cli import app
@@ -11,7 +12,8 @@ from rooflake.schema.observations import RULES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
-    it.name: it.read_text(encoding="utf-8") for it in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
+    page.name: page.read_text(encoding="utf-8")
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md"))
 }
 
 
@@ -28,7 +30,7 @@ def demo(tmp_path_factory):
 
 def test_each_of_the_ten_questions_has_an_answer(demo):
     lake = rooflake.open_lake(demo / "rooflake-demo/lake")
-    assert [lake.frame(it).is_empty() for it in blocks("questions.md", "sql")] == [False] * 10
+    assert [lake.frame(sql).is_empty() for sql in blocks("questions.md", "sql")] == [False] * 10
 
 
 def test_the_readmes_query_prints_what_it_shows(demo):
@@ -58,3 +60,15 @@ def test_commands_rules_and_pages_are_all_documented():
 
 def test_the_view_reference_is_current():
     assert PAGES["views.md"] == view_reference.page(), "run: python tests/view_reference.py"
+
+
+def test_the_walk_through_names_real_functions_and_true_figures(tmp_path):
+    steps = re.findall(r"\| `([\w.]+)` \| `([\w/]+)\.py` \|", PAGES["development.md"])
+    assert len(steps) > 10
+    for name, module in steps:
+        assert callable(pkgutil.resolve_name(f"rooflake.{module.replace('/', '.')}:{name}"))
+    (tmp_path / "kernel_details.csv").write_text(blocks("development.md", "csv")[0])
+    lake = tmp_path / "lake"
+    rooflake.backfill(tmp_path, lake, device="ATLAS_800_A2_376T_64G")
+    query = "SELECT hbm_bytes, traffic_bytes, matrix_flops, bound FROM ops"
+    assert rows(lake, query) == [(96 << 20, 96 << 20, 2 * 4096**3, "compute")]
