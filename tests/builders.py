@@ -58,12 +58,12 @@ def write_csv(path, rows, **dialect):
 
 def write_trace(path, rows, first_start_us=FIRST_START_US, **dialect):
     """Write `path`, or `path`/kernel_details.csv. Rows without a `start` run one after another."""
-    path, at, timed = Path(path), 0.0, []
+    path, clock_us, timed = Path(path), 0.0, []
     for row in rows:
-        start = at if row["Start Time(us)"] is None else row["Start Time(us)"]
+        start = clock_us if row["Start Time(us)"] is None else row["Start Time(us)"]
         whole, part = divmod(round(start * 1000), 1000)
         timed.append(row | {"Start Time(us)": f"{first_start_us + whole}.{part:03d}\t"})
-        at = (
+        clock_us = (
             start + 1 + (row["Duration(us)"] if isinstance(row["Duration(us)"], int | float) else 0)
         )
     return write_csv(

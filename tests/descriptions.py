@@ -16,7 +16,9 @@ def describe(op, inputs, outputs, dtype="DT_BF16", attributes=None, **cells):
         if shapes is not None:
             row[f"{side}_dtypes"] = ";".join([dtype] * (shapes.count(";") + 1))
     if attributes:
-        row["attributes"] = "|".join(f"{name}={it}" for name, it in sorted(attributes.items()))
+        row["attributes"] = "|".join(
+            f"{name}={value}" for name, value in sorted(attributes.items())
+        )
     return row | cells
 
 
@@ -34,4 +36,4 @@ def worked(*arguments, **cells):
 def slots(**by_slot):
     """Shapes with empty slots between them: slots(_0="2,3", _2="4") is `2,3;;4`."""
     placed = {int(name[1:]): shape for name, shape in by_slot.items()}
-    return ";".join(placed.get(at, "") for at in range(max(placed) + 1))
+    return ";".join(placed.get(slot, "") for slot in range(max(placed) + 1))

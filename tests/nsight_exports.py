@@ -29,7 +29,7 @@ def launch(kernel="gemm", *, grid=264, block=384, registers=168, dynamic=0, cc="
     columns = {"Process ID": 77, "Process Name": "app", "Kernel Name": kernel, "Stream": 7}
     if cc:
         columns |= {"Block Size": f"({block}, 1, 1)", "Grid Size": f"({grid}, 1, 1)", "CC": cc}
-    return columns, {name: it for name, it in metrics.items() if it}
+    return columns, {name: metric for name, metric in metrics.items() if metric}
 
 
 def as_csv(rows):

@@ -29,12 +29,12 @@ def page():
     parts, explained = [OPENING], set()
     for name in names:
         parts.append(f"## `{name}`\n\n{grains[name]}\n")
-        new = [it for it in columns[name] if it not in explained]
+        new = [entry for entry in columns[name] if entry not in explained]
         rows = "".join(
             f"| `{column}` | {text.replace('|', chr(92) + '|')} |\n" for column, text in new
         )
         parts += [f"| Column | Meaning |\n|---|---|\n{rows}"] * bool(new)
-        if known := [f"`{it[0]}`" for it in columns[name] if it in explained]:
+        if known := [f"`{entry[0]}`" for entry in columns[name] if entry in explained]:
             parts.append(f"As above: {', '.join(known)}.\n")
         explained.update(new)
     return "\n".join(parts)

@@ -45,8 +45,8 @@ def two_nearest(table, labels):
     for part in table.partition_by(labels):
         seen, hidden = part.filter(~part["hidden"]), part.filter("hidden")
         points = [np.log(part[sizes].to_numpy().clip(1)) for part in (seen, hidden)]
-        distance, at = KDTree(points[0]).query(points[1], 2)
-        efficiencies = (seen["sol_us"] / seen["true_us"]).to_numpy()[at]
+        distance, nearest = KDTree(points[0]).query(points[1], 2)
+        efficiencies = (seen["sol_us"] / seen["true_us"]).to_numpy()[nearest]
         efficiency = np.average(efficiencies, axis=1, weights=1 / (distance + 1e-9))
         yield hidden.with_columns(baseline_us=hidden["sol_us"] / efficiency)
 

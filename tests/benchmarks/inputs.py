@@ -49,8 +49,12 @@ def write_small_files(folder, template, collections, ranks, rows):
 
 def write_grid(path, rows):
     """Unmeasured matmuls, no two of one shape."""
-    at = pl.int_range(rows)
-    m, n, k = at % 1000 + 1, (at // 1000 % 100 + 1) * 128, (at // 100_000 + 1) * 512
+    row_number = pl.int_range(rows)
+    m, n, k = (
+        row_number % 1000 + 1,
+        (row_number // 1000 % 100 + 1) * 128,
+        (row_number // 100_000 + 1) * 512,
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     pl.select(
         pl.lit("dynamic").alias("OP State"),
@@ -65,7 +69,7 @@ def write_grid(path, rows):
             pl.lit(0).alias(f"Profiling {kind} Duration(us)")
             for kind in ("Average", "Median", "Std")
         ),
-        *(pl.lit(0).alias(f"Profiling Average counter_{at}") for at in range(25)),
+        *(pl.lit(0).alias(f"Profiling Average counter_{number}") for number in range(25)),
     ).write_csv(path)
 
 

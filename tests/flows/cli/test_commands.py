@@ -19,7 +19,7 @@ def nights(tmp_path_factory):
     data = tmp_path_factory.mktemp("data")
     for name, us in (("base", 10.0), ("new", 12.0)):
         write_trace(
-            data / name, [*(matmul(us=us + at / 100) for at in range(10)), op(Name=HOSTILE)]
+            data / name, [*(matmul(us=us + call / 100) for call in range(10)), op(Name=HOSTILE)]
         )
     return land(data, data / "lake").root
 

@@ -92,7 +92,7 @@ def test_two_calls_are_enough_for_a_large_change(data, lake):
 
 
 def test_waiting_is_no_regression_and_a_slower_transfer_is(data, lake):
-    names = [f"hcom_allReduce__1_{at}_1" for at in range(10)]
+    names = [f"hcom_allReduce__1_{call}_1" for call in range(10)]
     for name, us, link_ms in (("base", 120.0, 0.1), ("waits", 900.0, 0.1), ("slow", 220.0, 0.2)):
         write_rank(
             data / name,

@@ -34,7 +34,7 @@ def test_three_lines_make_a_device_named_for_its_file(tmp_path):
 def test_the_manuals_profiles_load(tmp_path):
     page = (Path(__file__).parents[3] / "docs/devices.md").read_text()
     examples = re.findall(r"```toml\n(.*?)```", page, re.DOTALL)
-    catalog = load(tmp_path, **{f"example_{at}": text for at, text in enumerate(examples)})
+    catalog = load(tmp_path, **{f"example_{number}": text for number, text in enumerate(examples)})
     assert len(catalog.custom) == len(examples) > 1
 
 

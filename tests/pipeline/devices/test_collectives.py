@@ -128,11 +128,13 @@ def test_all_to_all_costs_what_shortest_routes_put_on_the_busiest_link(kind, n):
     device = direct(kind, n)
     topology, load = device.interconnect.topology(0), Counter()
 
-    def send(at, to, share):
-        near = set(topology.neighbours(at).values())
-        nearer = [chip for chip in near if topology.distance(chip, to) < topology.distance(at, to)]
+    def send(sender, to, share):
+        near = set(topology.neighbours(sender).values())
+        nearer = [
+            chip for chip in near if topology.distance(chip, to) < topology.distance(sender, to)
+        ]
         for chip in nearer:
-            load[at, chip] += share / len(nearer)
+            load[sender, chip] += share / len(nearer)
             send(chip, to, share / len(nearer))
 
     for start, end in permutations(range(n), 2):

@@ -102,8 +102,8 @@ def test_options_win_over_the_settings_file_and_are_kept(data, lake):
 
 
 def test_a_settings_file_can_name_a_collection(data, lake):
-    for at, part in enumerate(("a", "b")):
-        write_trace(data / part, [op(us=at + 1.0)])
+    for number, part in enumerate(("a", "b")):
+        write_trace(data / part, [op(us=number + 1.0)])
     (data / "collection.toml").write_text('name = "both"')
     assert rows(land(data, lake), SIZES) == [("both", 2, 1)]
 
@@ -165,8 +165,8 @@ def test_tidying_up_lands_nothing_twice(data, lake, command):
 
 
 def test_a_named_collection_keeps_labels_and_never_mixes_devices(data, lake):
-    for at, device in enumerate((A2, A3)):
-        write_trace(data / device, [op(us=at + 1.0)])
+    for number, device in enumerate((A2, A3)):
+        write_trace(data / device, [op(us=number + 1.0)])
     assert "would mix" in str(rooflake.backfill(data, lake, collection="both").failed)
     land(data / A2, lake, None, workload="mine", budget=0)
     land(data / A2, lake, None, collection="named")

@@ -132,8 +132,8 @@ def test_since_until_and_dry_run(data, lake):
 
 
 def test_a_stopped_backfill_resumes(data, lake, monkeypatch):
-    for at in range(3):
-        write_trace(data / f"night{at}", [op(us=at + 1.0)])
+    for night in range(3):
+        write_trace(data / f"night{night}", [op(us=night + 1.0)])
 
     def two_then_stop(jobs, root):
         yield from (read.read_batch([job], root) for job in jobs[:2])
@@ -210,7 +210,9 @@ def test_only_a_text_encoding_is_taken(data, lake, name):
 
 
 def test_the_result_is_the_same_however_little_is_held_in_memory(data, tmp_path, monkeypatch):
-    calls = [matmul(m=at % 7 + 1, us=at % 5 + 1.0, start=at * 37 % 200) for at in range(200)]
+    calls = [
+        matmul(m=call % 7 + 1, us=call % 5 + 1.0, start=call * 37 % 200) for call in range(200)
+    ]
     write_trace(data, [*calls, op(us="?")])
     whole = land(data, tmp_path / "whole")
     monkeypatch.setattr(sheet, "BLOCK_BYTES", 2000)

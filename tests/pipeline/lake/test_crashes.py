@@ -22,9 +22,10 @@ WHOLE_SOURCES = f"""
 
 
 def write_generation(data, generation, chosen):
-    for at in chosen:
+    for night in chosen:
         write_trace(
-            data / f"night{at}", [matmul(m=row % 9 + 1, us=generation + 1.0) for row in range(ROWS)]
+            data / f"night{night}",
+            [matmul(m=row % 9 + 1, us=generation + 1.0) for row in range(ROWS)],
         )
 
 

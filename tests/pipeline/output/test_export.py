@@ -18,7 +18,9 @@ from builders import (
 import rooflake
 from rooflake.errors import RooflakeError, UsageError
 
-MEAN, MEDIAN, STD = (f"Profiling {it} Duration(us)" for it in ("Average", "Median", "Std"))
+MEAN, MEDIAN, STD = (
+    f"Profiling {statistic} Duration(us)" for statistic in ("Average", "Median", "Std")
+)
 HOSTILE = [
     "<script>",
     "=1+1",
@@ -56,7 +58,10 @@ def lake(tmp_path_factory):
     write_trace(root / "in" / "run", run)
     write_trace(root / "in" / "other", [op("Add")])
     write_trace(root / "in" / "bare", [op("Add", None, None)])
-    write_trace(root / "in" / "hostile", [op(it, us=at + 1) for at, it in enumerate(HOSTILE)])
+    write_trace(
+        root / "in" / "hostile",
+        [op(op_type, us=number + 1) for number, op_type in enumerate(HOSTILE)],
+    )
     write_op_table(root / "in" / "grid" / "MatMulV3.csv", [matmul(us=5), matmul(8, us="")])
     gemm = {"framework": "x", "version": "1", "device": "H100", "op_name": "gemm"}
     gemm |= {
@@ -76,7 +81,7 @@ def test_calls_are_summarised_by_signature(lake, tmp_path):
     done = rooflake.export_tables("run", tmp_path, lake)
     bf16, fp16 = table(done.files["MatMulV3"])
     spread = f"{statistics.pstdev([10, 11, 21, 12]):.6f}"
-    assert [bf16[it] for it in (MEAN, MEDIAN, STD)] == ["13.500000", "11.500000", spread]
+    assert [bf16[column] for column in (MEAN, MEDIAN, STD)] == ["13.500000", "11.500000", spread]
     assert bf16["Profiling Average aic_mac_time(us)"] == "1.500000"
     assert bf16["Profiling Average aiv_time(us)"] == ""
     assert (fp16["Input Data Types"], fp16[MEAN]) == ("FLOAT16;FLOAT16", "7.000000")
@@ -104,7 +109,7 @@ def test_a_capture_without_shapes_says_so(lake, tmp_path):
 
 def test_a_table_keeps_its_unmeasured_rows_and_invents_no_spread(lake, tmp_path):
     found = table(rooflake.export_tables("grid", tmp_path, lake).files["MatMulV3"])
-    assert [(it[MEAN], it[STD]) for it in found] == [("5.000000", ""), ("", "")]
+    assert [(row[MEAN], row[STD]) for row in found] == [("5.000000", ""), ("", "")]
 
 
 @pytest.mark.parametrize("collection", ["run", "grid", "gemms"])
@@ -123,7 +128,7 @@ def test_attributes_follow_msmodelings_columns(lake, tmp_path):
 
 def test_a_tables_own_columns_are_kept(tmp_path):
     row = op("FusedInferAttentionScore") | {"Runtime num_heads": 8, "Average Duration(us)": 9}
-    kept = {name: it for name, it in row.items() if name.startswith(("In", "Out", "Run", "Av"))}
+    kept = {name: cell for name, cell in row.items() if name.startswith(("In", "Out", "Run", "Av"))}
     kept |= {"Std Duration(us)": 0.25, "Average aiv_time(us)": 3}
     path = write_csv(tmp_path / "in" / "FusedInferAttentionScore.csv", [kept])
     rooflake.export_tables("in", tmp_path / "out", land(path, tmp_path / "lake"))
@@ -136,9 +141,11 @@ def test_a_call_on_several_chips_counts_once(tmp_path):
     call = {"OP CODE": "Matmul", "OP TYPE": "tt_dnn_device", "MATH FIDELITY": "HiFi2"}
     for slot in ("INPUT_0", "INPUT_1", "OUTPUT_0"):
         cells = zip(("W", "Z", "Y", "X"), (1, 1, 32, 32), strict=True)
-        call |= {f"{slot}_{name}": it for name, it in cells} | {f"{slot}_DATATYPE": "BFLOAT16"}
-    chips = [{"DEVICE ID": it, "DEVICE KERNEL DURATION [ns]": 1000 + 4000 * it} for it in (0, 1)]
-    report = write_csv(tmp_path / "ops_perf_results.csv", [call | it for it in chips])
+        call |= {f"{slot}_{name}": cell for name, cell in cells} | {f"{slot}_DATATYPE": "BFLOAT16"}
+    chips = [
+        {"DEVICE ID": chip, "DEVICE KERNEL DURATION [ns]": 1000 + 4000 * chip} for chip in (0, 1)
+    ]
+    report = write_csv(tmp_path / "ops_perf_results.csv", [call | chip for chip in chips])
     done = rooflake.export_tables(
         report.name, tmp_path / "out", land(report, tmp_path / "l", "N300")
     )
@@ -151,9 +158,9 @@ def test_hostile_names_stay_text_apart_and_inside(lake, tmp_path):
     assert (
         {*tmp_path.rglob("*.csv")} == {*(tmp_path / "out").glob("[!.]*")} == {*done.files.values()}
     )
-    assert len({it.name.casefold() for it in done.files.values()}) == len(HOSTILE)
-    assert [float(table(done.files[it])[0][MEAN]) for it in HOSTILE] == [*range(1, 12)]
-    names = [done.files[it].name for it in ("a_b", "add", "ADD", "../x", "CON")]
+    assert len({path.name.casefold() for path in done.files.values()}) == len(HOSTILE)
+    assert [float(table(done.files[op_type])[0][MEAN]) for op_type in HOSTILE] == [*range(1, 12)]
+    names = [done.files[op_type].name for op_type in ("a_b", "add", "ADD", "../x", "CON")]
     assert names == ["a_b.csv", "add.csv", "ADD-2.csv", "_._x.csv", "CON_.csv"]
     assert table(done.files["../x"])[0]["rooflake op"] == "../x"
 
@@ -171,7 +178,7 @@ def test_an_earlier_export_is_replaced_and_other_tables_are_named(lake, tmp_path
     rooflake.export_tables("run", tmp_path, lake)
     (tmp_path / "Mine.csv").write_text("mine")
     done = rooflake.export_tables("other", tmp_path, lake)
-    assert sorted(it.name for it in tmp_path.glob("*.csv")) == ["Add.csv", "Mine.csv"]
+    assert sorted(path.name for path in tmp_path.glob("*.csv")) == ["Add.csv", "Mine.csv"]
     assert done.notes() == ["The folder also holds tables that are not from this export: Mine.csv"]
 
 
@@ -179,19 +186,21 @@ def test_a_foreign_table_is_never_overwritten(lake, tmp_path):
     (tmp_path / "Mul.csv").write_text("mine")
     with pytest.raises(UsageError, match=r"Mul\.csv is not as rooflake wrote it"):
         rooflake.export_tables("run", tmp_path, lake)
-    assert [(it.name, it.read_text()) for it in tmp_path.iterdir()] == [("Mul.csv", "mine")]
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("Mul.csv", "mine")]
 
 
 def test_a_real_trace_gives_the_bytes_of_msmodelings_parser(corpus, tmp_path):
     lake = land(corpus / "ascend" / "llm_training", tmp_path / "lake")
     done = rooflake.export_tables("llm_training", tmp_path / "again", lake)
-    ours = {it.name: it.read_bytes() for it in done.files.values()}
+    ours = {path.name: path.read_bytes() for path in done.files.values()}
     reference = (corpus / "ascend" / "perf_database" / A2).rglob("*.csv")
-    theirs = {it.name: it.read_bytes() for it in reference}
+    theirs = {path.name: path.read_bytes() for path in reference}
     # msmodeling pools the scalar additions of three dtypes.
-    assert sum(b'""";"""' in it for it in ours["Add.csv"].splitlines()) == 3
+    assert sum(b'""";"""' in line for line in ours["Add.csv"].splitlines()) == 3
     for files in (ours, theirs):
-        files["Add.csv"] = [it for it in files["Add.csv"].splitlines() if b'""";"""' not in it]
+        files["Add.csv"] = [
+            line for line in files["Add.csv"].splitlines() if b'""";"""' not in line
+        ]
     assert ours == theirs
     land(tmp_path / "again", lake)
     assert signatures(lake, "again") == signatures(lake, "llm_training")

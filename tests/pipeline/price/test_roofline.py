@@ -53,7 +53,7 @@ def test_a_collective_by_hand(data, lake):
 
 def test_each_dtype_has_its_own_peak_or_no_price(data, lake, tmp_path):
     (tmp_path / "odd.toml").write_text(ODD_DEVICE)
-    write_trace(data, [matmul(dtype=it) for it in ("DT_BF16", "INT8", "DT_FLOAT4_E2M1")])
+    write_trace(data, [matmul(dtype=dtype) for dtype in ("DT_BF16", "INT8", "DT_FLOAT4_E2M1")])
     land(data, lake, "odd", profiles=tmp_path)
     bf16, int8, fp4 = rows(
         lake,
@@ -81,7 +81,10 @@ def test_tensorcast_matmuls(expected, data, lake):
     for (device,), part in wanted.group_by("device"):
         write_trace(
             data / device,
-            [matmul(it["m"], it["n"], it["k"], dtype=it["dtype"]) for it in part.to_dicts()],
+            [
+                matmul(case["m"], case["n"], case["k"], dtype=case["dtype"])
+                for case in part.to_dicts()
+            ],
         )
     found = land(data, lake, None, budget=0).frame("FROM ops ORDER BY device, line")
     assert (
@@ -112,5 +115,7 @@ def test_the_shape_grid_under_a_budget(corpus, expected, lake):
     over = pl.col("hbm_bytes") > 2**30
     assert rows(lake, query.format("ops")) == wanted.filter(~over).rows()
     assert rows(lake, query.format("rejected")) == wanted.filter(over).rows()
-    assert [(it["reason"], it["rows"]) for it in summary.rejected] == [("over_budget", 192)]
+    assert [(group["reason"], group["rows"]) for group in summary.rejected] == [
+        ("over_budget", 192)
+    ]
     assert value(lake, "SELECT device FROM collections") == A2

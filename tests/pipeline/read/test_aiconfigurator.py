@@ -7,13 +7,16 @@ import rooflake
 
 
 def landed(tmp_path, *tables, device="H100_SXM"):
-    paths = [write_csv(tmp_path / "in" / f"{at}_perf.txt", it) for at, it in enumerate(tables)]
+    paths = [
+        write_csv(tmp_path / "in" / f"{number}_perf.txt", table)
+        for number, table in enumerate(tables)
+    ]
     return land(paths, tmp_path / "lake", device=device)
 
 
 def test_a_recipe_sets_the_tensors_and_the_peak(tmp_path):
     recipes = ("float16", "int4_wo", "sq", "fp8", "fp8_block")
-    lake = landed(tmp_path, [gemm(64, 128, 256, us=12.5, recipe=it) for it in recipes])
+    lake = landed(tmp_path, [gemm(64, 128, 256, us=12.5, recipe=recipe) for recipe in recipes])
     mk, nk, mn = 64 * 256, 128 * 256, 64 * 128
     assert rows(lake, "SELECT compute_dtype, traffic_bytes FROM ops ORDER BY line") == [
         ("float16", 2 * (mk + nk + mn)),
@@ -42,12 +45,15 @@ def test_two_versions_are_never_pooled(tmp_path):
 
 def test_decode_reads_the_cache_and_a_window_caps_it(tmp_path):
     decode = {"isl": 1, "step": 4095, "kv_cache_dtype": "fp8"}
-    table = [attention("generation_attention", **decode, window_size=it) for it in (0, 128)]
+    table = [attention("generation_attention", **decode, window_size=window) for window in (0, 128)]
     lake = landed(tmp_path, table)
     query_and_output = 2 * (2 * 8 * 128 * 2)
     assert rows(lake, "SELECT traffic_bytes, matrix_flops FROM ops ORDER BY line") == [
-        (query_and_output + 2 * (2 * 2 * it * 128), pytest.approx(4 * 2 * 8 * it * 128, rel=0.01))
-        for it in (4096, 128)
+        (
+            query_and_output + 2 * (2 * 2 * keys * 128),
+            pytest.approx(4 * 2 * 8 * keys * 128, rel=0.01),
+        )
+        for keys in (4096, 128)
     ]
 
 
@@ -68,7 +74,10 @@ def test_moe_is_one_ranks_share(tmp_path):
 
 
 def test_message_sizes_become_each_ranks_input_bytes(tmp_path):
-    table = [nccl(it) for it in ("all_reduce", "all_gather", "reduce_scatter", "alltoall")]
+    table = [
+        nccl(collective)
+        for collective in ("all_reduce", "all_gather", "reduce_scatter", "alltoall")
+    ]
     lake = landed(tmp_path, [*table, nccl(dtype="int8"), nccl(size=0), nccl(dtype="invented")])
     assert rows(lake, "SELECT collective, message_bytes, basis FROM ops ORDER BY line") == [
         ("all_reduce", 8192, "exact"),
@@ -86,7 +95,10 @@ def test_what_changes_cost_changes_the_signature(tmp_path):
     lake = landed(
         tmp_path,
         [nccl()],
-        [row("all_reduce", 5, **custom, backend=it) for it in ("vllm_graph", "vllm_eager")],
+        [
+            row("all_reduce", 5, **custom, backend=backend)
+            for backend in ("vllm_graph", "vllm_eager")
+        ],
         [moe(), moe(distribution="power_law_1.2"), moe(kernel_source="moe_min_latency")],
         [attention(), attention(kernel_source="triton")],
         [gemm(split_k=1), gemm(split_k=4)],
@@ -102,7 +114,7 @@ def test_an_op_has_one_signature_in_every_generation(tmp_path):
     landed(
         tmp_path,
         [nccl()],
-        [{it: nccl()[it] for it in order}],
+        [{column: nccl()[column] for column in order}],
         [attention()],
         [attention(window_size=0)],
         [gemm(kernel_source="vllm_default")],
@@ -113,7 +125,7 @@ def test_an_op_has_one_signature_in_every_generation(tmp_path):
 
 
 def test_what_has_no_model_keeps_its_time_and_gets_no_price(tmp_path):
-    mla = [row("context_mla", 7, mla_dtype="bfloat16", isl=it) for it in (16, 32)]
+    mla = [row("context_mla", 7, mla_dtype="bfloat16", isl=length) for length in (16, 32)]
     lake = landed(tmp_path, mla, [moe("wideep_moe", 7)])
     assert rows(lake, "SELECT DISTINCT duration_us, roofline_us FROM ops") == [(7, None)]
     assert value(lake, "SELECT count(DISTINCT signature_id) FROM ops") == 3
@@ -131,9 +143,11 @@ def test_bad_rows_are_rejected_and_blank_times_are_unmeasured(tmp_path):
     bad = [gemm(m=0), gemm(k="1.5"), gemm(recipe=""), gemm(us="fast"), gemm(us=-1)]
     lake = landed(tmp_path, [gemm(us=""), gemm(us=0), *bad], [moe(moe_ep_size=256)])
     assert rows(lake, "SELECT line, duration_us FROM ops ORDER BY 1") == [(2, None), (3, None)]
-    details = [it for (it,) in rows(lake, "SELECT detail FROM rejected ORDER BY source, line")]
+    details = [
+        detail for (detail,) in rows(lake, "SELECT detail FROM rejected ORDER BY source, line")
+    ]
     causes = ("m must be", "k is '1.5'", "gemm_dtype", "latency is 'fast'", "negative", "moe_ep")
-    assert all(cause in it for cause, it in zip(causes, details, strict=True))
+    assert all(cause in detail for cause, detail in zip(causes, details, strict=True))
 
 
 @pytest.mark.parametrize(
@@ -141,7 +155,7 @@ def test_bad_rows_are_rejected_and_blank_times_are_unmeasured(tmp_path):
     [
         ([gemm(device="NVIDIA A100-SXM4-80GB")], "ampere"),
         ([gemm(), gemm(device="NVIDIA B200")], "its own file"),
-        ([{name: it for name, it in gemm().items() if name != "k"}], "no column is named 'k'"),
+        ([{name: cell for name, cell in gemm().items() if name != "k"}], "no column is named 'k'"),
     ],
 )
 def test_a_file_that_would_be_priced_wrongly_fails(tmp_path, table, cause):
@@ -154,7 +168,7 @@ def test_a_file_that_would_be_priced_wrongly_fails(tmp_path, table, cause):
 def test_real_tables_are_all_priced_and_stay_under_the_speed_of_light(corpus, tmp_path):
     folder = corpus / "nvidia" / "tables"
     lake = land([folder], tmp_path / "lake", device=None, budget="0")
-    count = sum(len(it.read_text().splitlines()) - 1 for it in folder.rglob("*_perf.txt"))
+    count = sum(len(path.read_text().splitlines()) - 1 for path in folder.rglob("*_perf.txt"))
     assert rows(lake, "SELECT count(*), count(sol_us) FROM ops") == [(count, count)]
     too_fast = rows(
         lake,

@@ -38,10 +38,14 @@ def real(corpus, tmp_path_factory):
 def test_every_real_row_is_accounted_for(real):
     landed = real.records("FROM sources WHERE status = 'landed'")
     assert len(landed) == 55
-    for it in landed:
-        with open(it["source"], "rb") as file:  # noqa: PTH123
-            assert it["rows_read"] == it["rows_kept"] + it["rows_rejected"] == len(list(file)) - 1
-    assert value(real, "SELECT count(*) FROM ops") == sum(it["rows_kept"] for it in landed)
+    for source in landed:
+        with open(source["source"], "rb") as file:  # noqa: PTH123
+            assert (
+                source["rows_read"]
+                == source["rows_kept"] + source["rows_rejected"]
+                == len(list(file)) - 1
+            )
+    assert value(real, "SELECT count(*) FROM ops") == sum(source["rows_kept"] for source in landed)
     assert rows(real, "SELECT collection, line, reason FROM rejected ORDER BY 1") == [
         ("mixed_header", 17, "malformed"),
         ("short_row", 17, "malformed"),
@@ -73,7 +77,7 @@ def test_large_real_collectives_are_priced_near_their_times(real):
         "SELECT roofline_us / duration_us FROM ops WHERE collection = 'llm_training' "
         "AND message_bytes > 100e6",
     )
-    assert [0.8 <= it <= 1.2 for (it,) in ratios] == [True] * 5
+    assert [0.8 <= ratio <= 1.2 for (ratio,) in ratios] == [True] * 5
 
 
 def test_both_forms_of_a_run_count_once_whichever_comes_first(data, lake):
@@ -102,7 +106,7 @@ def test_an_unusable_kernel_details_does_not_displace_its_op_summary(data, lake,
 def test_a_second_export_of_a_sliced_table_counts_once_and_whole(data, lake):
     for day in (1, 2):
         for part in (0, 1):
-            calls = [op(start=part * 100 + at) for at in range(day + 1)]
+            calls = [op(start=part * 100 + call) for call in range(day + 1)]
             trace = write_trace(data.parent / "scratch", calls)
             as_op_summary(trace, data / f"PROF_1/op_summary_slice_{part}_2026010{day}010101.csv")
         assert rows(land(data, lake), "SELECT collection, count(*) FROM ops GROUP BY 1") == [
@@ -117,7 +121,7 @@ def test_rows_past_the_tensor_limits_are_rejected(data, lake):
         ",".join(["1"] * 64),
         ",".join(["1"] * 65),
     ]
-    write_trace(data, [op(inputs=it) for it in shapes])
+    write_trace(data, [op(inputs=shape) for shape in shapes])
     assert rows(land(data, lake), "SELECT line, detail FROM rejected ORDER BY 1") == [
         (3, "input shapes list more than the limit of 4,096 tensors"),
         (5, "input shapes have more than the limit of 64 dimensions"),
@@ -139,7 +143,7 @@ def test_level0_has_names_alone(data, lake):
         "hcom_allReduce__8_0_1",
     ]
     level0 = {"Type": "N/A", "Accelerator Core": "N/A", "Duration(us)": 2}
-    write_csv(data / "kernel_details.csv", [{"Name": it, **level0} for it in names])
+    write_csv(data / "kernel_details.csv", [{"Name": name, **level0} for name in names])
     found = rows(
         land(data, lake),
         "SELECT op, count(*), max(hbm_bytes), max(op_type) FROM ops "
@@ -152,11 +156,11 @@ def test_level0_has_names_alone(data, lake):
         ("x_MatMulV2", 1),
         ("x_MatMulV3", 1),
     ]
-    assert found == [(*it, None, None) for it in kernels]
+    assert found == [(*kernel, None, None) for kernel in kernels]
 
 
 def test_a_trace_that_lacks_a_column_fails_by_that_name(data, lake):
-    trace = write_trace(data, [{name: it for name, it in op().items() if name != "Name"}])
+    trace = write_trace(data, [{name: cell for name, cell in op().items() if name != "Name"}])
     assert (
         "no column is named 'Name'" in rooflake.backfill(data, lake, device=A2).failed[str(trace)]
     )
@@ -174,7 +178,7 @@ def test_counters_stay_typed_and_not_recorded_is_absent(data, lake):
 def test_a_bad_shape_or_a_negative_time_rejects_its_row(data, lake):
     write_trace(data, [op(inputs="64,x;64"), op(), op(us=-1.0)])
     found = rows(land(data, lake), "SELECT line, reason, detail FROM rejected ORDER BY line")
-    assert [it[:2] for it in found] == [(2, "malformed"), (4, "malformed")]
+    assert [rejection[:2] for rejection in found] == [(2, "malformed"), (4, "malformed")]
     assert "64,x" in found[0][2]
     assert rows(lake, "SELECT rows_read, rows_kept, rows_rejected FROM sources") == [(3, 1, 2)]
 
@@ -259,7 +263,7 @@ def test_a_column_that_tells_nothing_apart_changes_no_signature(data, lake):
 def test_a_tables_extra_columns_tell_rows_apart(data, lake):
     shapes = {name: cell for name, cell in matmul().items() if "put " in name}
     times = {"Average Duration(us)": 0, "Profiling Average Duration(us)": 7}
-    write_csv(data / "MatMulV3.csv", [shapes | times | {"Split K": it} for it in (1, 2)])
+    write_csv(data / "MatMulV3.csv", [shapes | times | {"Split K": split} for split in (1, 2)])
     assert rows(
         land(data, lake), "SELECT count(DISTINCT signature_id), max(duration_us) FROM ops"
     ) == [(2, 7)]

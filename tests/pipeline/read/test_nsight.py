@@ -66,7 +66,7 @@ def test_units_reduce_to_base_units(unit, base, scale):
 
 def test_units_may_change_from_line_to_line(read):
     times = [("us", "16.45"), ("msecond", "1.5"), ("s", "2")]
-    rows = read(details(*(launch(**{TIME: it}) for it in times)))
+    rows = read(details(*(launch(**{TIME: time}) for time in times)))
     assert rows["duration_us"].to_list() == [16.45, 1500, 2e6]
     assert rows["Stats: Duration (ns)"].to_list() == [16450, 1.5e6, 2e9]
 
@@ -139,7 +139,9 @@ def test_a_launch_with_only_a_rule_lands_and_keeps_the_finding(read):
 
 @both_pages
 def test_a_metric_that_is_no_number_is_kept_as_text(read, page):
-    rows = read(page(*(launch(l2__hits=("sector", it)) for it in ("1,200", "3 (1; 2)", "no data"))))
+    rows = read(
+        page(*(launch(l2__hits=("sector", hits)) for hits in ("1,200", "3 (1; 2)", "no data")))
+    )
     assert rows["l2__hits (sector)", "text l2__hits (sector)", "text ID"].rows() == [
         (1200, None, "0"),
         (None, "3 (1; 2)", "1"),
@@ -173,16 +175,16 @@ def test_a_time_in_an_unknown_unit_is_rejected(read, page):
     assert "in 'tick'" in read(page(launch(**{TIME: ("tick", "5")})))["detail"].item()
 
 
-@pytest.mark.parametrize("at", [8, 11, 14])
+@pytest.mark.parametrize("index", [8, 11, 14])
 @pytest.mark.parametrize("keep", [slice(0, 30), slice(0, -3)])
-def test_a_damaged_line_takes_its_own_launch_and_no_other(read, at, keep):
+def test_a_damaged_line_takes_its_own_launch_and_no_other(read, index, keep):
     lines = details(launch(), launch(), launch()).splitlines()
-    lines[at] = lines[at][keep]
+    lines[index] = lines[index][keep]
     rows = read("\n".join(lines) + "\n")
     assert rows.filter(pl.col("rule").is_null())["line"].to_list() == [2, 16]
     assert rows.height == 4
     assert "damaged_neighbour" in rows["rule"]
-    assert rows["detail"].str.contains(f"line {at + 1}, which is next to it").sum() == 1
+    assert rows["detail"].str.contains(f"line {index + 1}, which is next to it").sum() == 1
 
 
 @both_pages
@@ -218,9 +220,12 @@ def test_a_raw_page_fails_without_its_units_or_with_a_second_set_of_columns(read
 
 @both_pages
 def test_the_size_of_the_blocks_changes_nothing(read, page, monkeypatch):
-    launches = [launch(f"k{it}", grid=it + 1, **{f"m__{it}": ("", it)}) for it in range(5)]
+    launches = [
+        launch(f"k{number}", grid=number + 1, **{f"m__{number}": ("", number)})
+        for number in range(5)
+    ]
     if page is raw:
-        launches = [launch(f"k{it}", grid=it + 1) for it in range(12)]
+        launches = [launch(f"k{number}", grid=number + 1) for number in range(12)]
     lines = page(*launches).splitlines()
     lines[9] = lines[9][:25]
     text = "\n".join(lines)
@@ -231,7 +236,7 @@ def test_the_size_of_the_blocks_changes_nothing(read, page, monkeypatch):
 
 def test_shuffled_lines_are_regrouped_or_refused(read, monkeypatch):
     header, *lines = details(launch(grid=1), launch(grid=2)).splitlines(keepends=True)
-    text = header + "".join(sorted(lines, key=lambda it: it.split('"Stats"')[1][:9]))
+    text = header + "".join(sorted(lines, key=lambda line: line.split('"Stats"')[1][:9]))
     assert read(text)["attributes"].to_list() == ["block=384|grid=1", "block=384|grid=2"]
     monkeypatch.setattr(sheets, "BLOCK_BYTES", 200)
     with pytest.raises(SourceError, match="sort them by ID"):

@@ -47,7 +47,7 @@ def read(folder, content, name="kernel_details.csv", encoding=None):
 
 
 def with_decimal_commas(rows):
-    return [[it.replace(".", ",") for it in row] for row in rows]
+    return [[cell.replace(".", ",") for cell in row] for row in rows]
 
 
 SAVED_AS = {
@@ -62,10 +62,10 @@ SAVED_AS = {
     "semicolons and points": text_of(delimiter=";"),
     "quoted decimal commas": text_of(with_decimal_commas(ROWS)),
     "thousands": text_of().replace("1892.92", '"1,892.92"'),
-    "header case": text_of(header=[f" {it.upper().replace('(', ' (')} " for it in HEADER]),
+    "header case": text_of(header=[f" {name.upper().replace('(', ' (')} " for name in HEADER]),
     "full-width brackets": text_of().replace("(us)", "\uff08us\uff09"),
-    "reordered": text_of([it[::-1] for it in ROWS], HEADER[::-1]),
-    "extra column": text_of([[*it, "a note"] for it in ROWS], [*HEADER, "Notes"]),
+    "reordered": text_of([row[::-1] for row in ROWS], HEADER[::-1]),
+    "extra column": text_of([[*row, "a note"] for row in ROWS], [*HEADER, "Notes"]),
     "blank rows": text_of([ROWS[0], [], [""] * 6, *ROWS[1:], []]),
     "title": 'Night run, "final"\n\n==PROF== done\n' + text_of(),
     "long program output": "step 1 loss 0.5\n" * 5000 + text_of(),
@@ -210,12 +210,12 @@ def test_every_line_is_accounted_for_wherever_blocks_end(
     tmp_path_factory, cuts, names, block_bytes
 ):
     text, whole, cut, line = text_of([]), {}, [], 2
-    for at, name in zip(cuts, names, strict=False):
-        record = text_of([], [f"k{name if at is None else ''}", *ROWS[0][1:]])
-        if at is None:
+    for cut_at, name in zip(cuts, names, strict=False):
+        record = text_of([], [f"k{name if cut_at is None else ''}", *ROWS[0][1:]])
+        if cut_at is None:
             whole[line] = f"k{name}"
         else:
-            record = record[:at] + "\n"
+            record = record[:cut_at] + "\n"
             cut.append(line)
         text, line = text + record, line + record.count("\n")
     with pytest.MonkeyPatch.context() as patch:

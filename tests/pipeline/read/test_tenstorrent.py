@@ -28,26 +28,26 @@ def op(code="Matmul", inputs=(TILE, TILE), outputs=(TILE,), us=10, chip=0, count
 def report(path, ops, generation="C", ghz=1.0, arch="wormhole_b0"):
     """A synthetic report. Generation A has bare dimensions, and only C states its architecture."""
     lines, cycle = [], 10**12
-    for number, it in enumerate(ops, 1):
-        settings = "; ".join(f"'{key}': '{text}'" for key, text in it.get("settings", {}).items())
-        firmware_ns = (it["us"] or 0) * 1000 + 600
+    for number, call in enumerate(ops, 1):
+        settings = "; ".join(f"'{key}': '{text}'" for key, text in call.get("settings", {}).items())
+        firmware_ns = (call["us"] or 0) * 1000 + 600
         line = {
-            "OP CODE": it["code"],
-            "OP TYPE": it.get("type", "tt_dnn_device"),
-            "GLOBAL CALL COUNT": it["count"] or number * 1024 + it["chip"],
-            "DEVICE ID": it["chip"],
-            **({"DEVICE ARCH": it.get("arch", arch)} if generation == "C" else {}),
+            "OP CODE": call["code"],
+            "OP TYPE": call.get("type", "tt_dnn_device"),
+            "GLOBAL CALL COUNT": call["count"] or number * 1024 + call["chip"],
+            "DEVICE ID": call["chip"],
+            **({"DEVICE ARCH": call.get("arch", arch)} if generation == "C" else {}),
             "ATTRIBUTES": f"{{{settings}}}",
-            "MATH FIDELITY": it.get("fidelity", "HiFi4"),
+            "MATH FIDELITY": call.get("fidelity", "HiFi4"),
             "CORE COUNT": 64,
             "DEVICE FW START CYCLE": cycle,
             "DEVICE FW END CYCLE": (cycle := cycle + round(firmware_ns * ghz)),
             "DEVICE FW DURATION [ns]": firmware_ns,
-            "DEVICE KERNEL DURATION [ns]": it["us"] and it["us"] * 1000,
-            "METAL TRACE REPLAY SESSION ID": it.get("replay"),
+            "DEVICE KERNEL DURATION [ns]": call["us"] and call["us"] * 1000,
+            "METAL TRACE REPLAY SESSION ID": call.get("replay"),
             "DRAM BW UTIL PER CTRL (%)": "[1.0; 2.0]",
         }
-        for side, tensors in (("INPUT", it["inputs"]), ("OUTPUT", it["outputs"])):
+        for side, tensors in (("INPUT", call["inputs"]), ("OUTPUT", call["outputs"])):
             for slot in range(2 if generation == "A" else 3):
                 dims, dtype, memory = (tensors[slot:] or [([None] * 4, None, None)])[0]
                 name = f"{side}_{slot}"
@@ -77,7 +77,10 @@ def path(tmp_path):
 def test_a_matmul_is_priced_as_it_ran(path, tmp_path):
     a, b = tensor((32, 19), 64, memory=L1), tensor(8, 64, 128, dtype="BFLOAT8_B")
     result = tensor(8, (32, 19), 128, dtype="BFLOAT4_B")
-    ops = [op("MatmulDeviceOperation", [a, b], [result], fidelity=it) for it in ("LoFi", "HiFi4")]
+    ops = [
+        op("MatmulDeviceOperation", [a, b], [result], fidelity=fidelity)
+        for fidelity in ("LoFi", "HiFi4")
+    ]
     lake = land([report(path, ops)], tmp_path / "lake", "N150")
     lofi, hifi = lake.records("SELECT * FROM ops ORDER BY line")
     assert lofi["input_shapes"] == [[1, 1, 19, 64], [1, 8, 64, 128]]
@@ -110,7 +113,9 @@ def test_one_op_has_one_signature_in_every_header_generation(tmp_path):
     }
     inputs = [tensor((32, 19), 32), TILE]
     files = [
-        report(tmp_path / f"{name}.csv", [op(it, inputs, settings=more) for it, more in ops], name)
+        report(
+            tmp_path / f"{name}.csv", [op(code, inputs, settings=more) for code, more in ops], name
+        )
         for name, ops in spellings.items()
     ]
     lake = land(files, tmp_path / "lake", "N150")
@@ -143,7 +148,8 @@ def test_four_chips_make_one_call_that_took_as_long_as_the_slowest(path, tmp_pat
     gather = {"outputs": [tensor(32, 128)], "inputs": [TILE], "settings": {"ring_size": "4"}}
     ops = [op(us=us, chip=chip, count=1024 + chip) for chip, us in enumerate(times)]
     ops += [
-        op("AllGather", us=us, chip=at, count=2048 + at, **gather) for at, us in enumerate(times)
+        op("AllGather", us=us, chip=chip, count=2048 + chip, **gather)
+        for chip, us in enumerate(times)
     ]
     lake = land([report(path, ops)], tmp_path / "lake", "T3K")
     assert value(lake, "SELECT count(*) FROM ops") == 8
@@ -174,8 +180,8 @@ def test_calls_are_found_however_rows_are_counted_and_ordered(path, monkeypatch,
                 )
             )
     if order == "by_chip":
-        ops.sort(key=lambda it: it["chip"])
-    found = read(report(path, ops))[0].with_columns(call=pl.Series([it["call"] for it in ops]))
+        ops.sort(key=lambda call: call["chip"])
+    found = read(report(path, ops))[0].with_columns(call=pl.Series([call["call"] for call in ops]))
     assert found["call_id"].n_unique() == found["call_id", "call"].n_unique() == 12
     slowest = found.group_by("call").agg(pl.col("duration_us").max())
     assert sorted(found.filter("counted")["call", "duration_us"].rows()) == sorted(slowest.rows())
@@ -275,7 +281,9 @@ def test_a_device_or_a_row_of_another_architecture_fails_the_file(path, tmp_path
 def real(corpus, tmp_path_factory):
     lake = tmp_path_factory.mktemp("lake")
     reports = set((corpus / "tenstorrent").glob("*.csv"))
-    wormhole = {it for it in reports if it.match("wh_*") or "SEG" in it.name or "bfp4" in it.name}
+    wormhole = {
+        path for path in reports if path.match("wh_*") or "SEG" in path.name or "bfp4" in path.name
+    }
     land(sorted(wormhole), lake, "N150")
     return land(sorted(reports - wormhole), lake, "P150x8")
 
@@ -304,4 +312,4 @@ def test_collectives_on_eight_p150s_are_priced_near_their_mean_times(real):
         SELECT any_value(roofline_us) / avg(duration_us) FROM ops
         WHERE collective IS NOT NULL GROUP BY collective, message_bytes
     """
-    assert [it for (it,) in rows(real, query)] == pytest.approx([1] * 4, abs=0.2)
+    assert [ratio for (ratio,) in rows(real, query)] == pytest.approx([1] * 4, abs=0.2)

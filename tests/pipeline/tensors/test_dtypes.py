@@ -40,4 +40,6 @@ def test_sizes_are_positive_and_whole_where_they_can_be():
 
 
 def test_vendors_share_one_name():
-    assert {canonical_dtype(it) for it in ("DT_BF16", "BFLOAT16", "bf16")} == {"bfloat16"}
+    assert {canonical_dtype(spelling) for spelling in ("DT_BF16", "BFLOAT16", "bf16")} == {
+        "bfloat16"
+    }

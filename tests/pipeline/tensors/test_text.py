@@ -55,7 +55,7 @@ def test_a_spreadsheets_work_is_named(cell):
 @settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(st.lists(st.text('0123456789,; \t-.eE()"x', max_size=9) | st.text(max_size=5), min_size=1))
 def test_tidying_keeps_every_row_and_never_changes_a_number(cells):
-    tidied = tidy(frame(*(describe("Add", it, "2", input_dtypes=it) for it in cells)))
+    tidied = tidy(frame(*(describe("Add", cell, "2", input_dtypes=cell) for cell in cells)))
     for cell, shapes, fault in zip(cells, tidied["input_shapes"], tidied["fault"], strict=True):
         if fault is None:
             assert re.fullmatch("[0-9,;]*", shapes)

@@ -37,7 +37,7 @@ def test_matrix_flops_agree_with_the_hardware_counter(ascend):
         """,
         FLOPS_PER_BUSY_US,
     )
-    assert [it[:3] for it in ratios] == [("attention", 56, 56), ("matmul", 336, 336)]
+    assert [row[:3] for row in ratios] == [("attention", 56, 56), ("matmul", 336, 336)]
     assert all(0.80 <= low <= high <= 1.02 for *_, low, high in ratios)
 
 
@@ -66,7 +66,9 @@ def test_footprints_equal_msmodelings(corpus, expected, tmp_path):
 @pytest.mark.parametrize(("system", "device"), [("a100_sxm", "A100_SXM"), ("h100_sxm", "H100_SXM")])
 def test_no_large_gemm_prefill_or_expert_layer_beats_it_on_a_gpu(corpus, tmp_path, system, device):
     names = ("gemm", "context_attention", "moe")
-    tables = [it for name in names for it in (corpus / "nvidia/tables" / system).rglob(f"{name}_*")]
+    tables = [
+        path for name in names for path in (corpus / "nvidia/tables" / system).rglob(f"{name}_*")
+    ]
     land(tables, tmp_path, device, budget="0")
     query = "SELECT op_class FROM ops GROUP BY ALL HAVING count(sol_us) = count(*) ORDER BY ALL"
     assert rows(tmp_path, query) == [("attention",), ("matmul",), ("moe",)]

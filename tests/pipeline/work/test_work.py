@@ -43,7 +43,11 @@ def test_a_collective_needs_its_size(size, basis):
 def test_the_weakest_basis_wins_and_every_reason_is_given():
     row = worked("MyKernel", "4;4;", "4", input_dtypes="DT_NEW;FLOAT;65535", assumption="a guess")
     assert (row.work_basis, row.unknown_dtypes) == ("assumed", "DT_NEW")
-    assert [it[:8] for it in row.work_detail.split("; ")] == ["no model", "unknown ", "a guess"]
+    assert [caveat[:8] for caveat in row.work_detail.split("; ")] == [
+        "no model",
+        "unknown ",
+        "a guess",
+    ]
 
 
 def test_dtypes_line_up_with_the_shapes():
@@ -117,7 +121,7 @@ def random_rows(seed):
         {
             "op": op,
             "attributes": "|".join(
-                f"{it}={pick.choice(values)}" for it in names.split() if pick.random() < 0.4
+                f"{name}={pick.choice(values)}" for name in names.split() if pick.random() < 0.4
             ),
             **side("input"),
             **side("output"),
@@ -178,5 +182,5 @@ def test_whatever_changes_cost_changes_the_signature():
         {"message_bytes": 2},
         {"placement": "tier=1"},
     ]
-    signatures = work(tidy(frame(*(base | it for it in changes))))["signature"]
+    signatures = work(tidy(frame(*(base | change for change in changes))))["signature"]
     assert signatures.n_unique() == len(changes)

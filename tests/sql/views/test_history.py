@@ -79,8 +79,8 @@ def test_a_lost_improvement_is_a_regression_however_the_layers_differ(data, lake
 
 def test_versions_are_in_order_and_never_pooled(data, lake):
     versions = ["0.9", "0.18rc1", "0.18", "0.18.1", "1.0"]
-    for at, version in enumerate(versions):
-        write_op_table(data / "vllm" / version / "MatMulV3.csv", [matmul(us=at + 11.0)])
+    for number, version in enumerate(versions):
+        write_op_table(data / "vllm" / version / "MatMulV3.csv", [matmul(us=number + 11.0)])
     found = rows(land(data, lake), "SELECT version, mean_us FROM op_history ORDER BY sequence")
     assert found == list(zip(versions, range(11, 16), strict=True))
     assert rows(lake, "FROM suspects") == []

@@ -155,13 +155,13 @@ def without_printed_figures(text):
     """The export less all that the profiler worked out, and its figures by (ID, column)."""
     header, *rows = csv.reader(text[text.index('"ID"') :].splitlines())
     if "Metric Name" in header:
-        at = header.index("Metric Name")
-        cells = [(row[0], row[at], row[at + 2]) for row in rows]
-        rows = [header, *(row for row in rows if not PRINTED.search(row[at]))]
+        name_column = header.index("Metric Name")
+        cells = [(row[0], row[name_column], row[name_column + 2]) for row in rows]
+        rows = [header, *(row for row in rows if not PRINTED.search(row[name_column]))]
     else:
         cells = [(row[0], *cell) for row in rows[1:] for cell in zip(header, row, strict=True)]
-        kept = [at for at, name in enumerate(header) if not PRINTED.search(name)]
-        rows = [[row[at] for at in kept] for row in (header, *rows)]
+        kept = [column for column, name in enumerate(header) if not PRINTED.search(name)]
+        rows = [[row[column] for column in kept] for row in (header, *rows)]
     figures = {
         (launch_id, FIGURES[name]): float(value)
         for launch_id, name, value in cells

@@ -28,10 +28,10 @@ def test_a_convolution_and_its_gradients_cost_the_same(op, inputs, output, layou
     shapes = {"x": x, "w": w, "y": y, "s": "4"}
     row = worked(
         op,
-        ";".join(shapes[it] for it in inputs),
+        ";".join(shapes[operand] for operand in inputs),
         shapes[output],
-        input_dtypes=";".join("INT32" if it == "s" else "FLOAT16" for it in inputs),
-        input_formats=";".join(kernel_layout if it == "w" else layout for it in inputs),
+        input_dtypes=";".join("INT32" if operand == "s" else "FLOAT16" for operand in inputs),
+        input_formats=";".join(kernel_layout if operand == "w" else layout for operand in inputs),
         output_formats=kernel_layout if output == "w" else layout,
     )
     assert (row.matrix_flops, row.m, row.n, row.k) == (FLOPS, 400, 32, 144)
