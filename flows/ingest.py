@@ -22,13 +22,13 @@ from rooflake.flows.server import prefect_api
 from rooflake.ingest.backfill import Steps, run
 from rooflake.ingest.commit import commit
 from rooflake.ingest.plan import check_request, plan
-from rooflake.ingest.read import BATCH_FILES, BatchResult, Job, in_batches, read_batch
+from rooflake.ingest.read import MOST_FILES_IN_A_GROUP, Job, ReadResult, group_jobs, read_files
 from rooflake.ingest.request import Request
 from rooflake.ingest.summary import Summary
 from rooflake.lake.lake import open_lake
 from rooflake.speedups import THREADS
 
-_BATCHES_FOR_A_CLUSTER = 32
+_TASKS_FOR_A_CLUSTER = 32
 _RETRY_DELAYS_SECONDS = [1.0, 10.0]
 _MOST_TABLE_ROWS = 100
 
@@ -93,21 +93,21 @@ def _calibrate_stale(lake: str) -> None:
     calibrate(lake, only_stale=True)
 
 
-def _read_attempt(read: Callable[..., BatchResult]) -> BatchResult:
-    """Read a batch, leaving a transient I/O fault to Prefect while it has retries left."""
+def _read_attempt(read: Callable[..., ReadResult]) -> ReadResult:
+    """Read a group of files, leaving a transient I/O fault to Prefect while it has retries left."""
     return read(will_retry=task_run.run_count <= len(_RETRY_DELAYS_SECONDS))
 
 
-def _read_as_tasks(jobs: list[Job], lake: str, scheduler: str | None) -> Iterator[BatchResult]:
-    """Submit a task for each batch of jobs, and yield the results in order."""
+def _read_as_tasks(jobs: list[Job], lake: str, scheduler: str | None) -> Iterator[ReadResult]:
+    """Submit a task for each group of jobs, and yield the results in order."""
     if not jobs:
         return
     delays = _RETRY_DELAYS_SECONDS
     task = _task("read", _read_attempt, retries=len(delays), retry_delay_seconds=delays)
-    share = len(jobs) // _BATCHES_FOR_A_CLUSTER + 1 if scheduler else len(jobs)
-    batches = in_batches(jobs, most_files=min(share, BATCH_FILES))
+    share = len(jobs) // _TASKS_FOR_A_CLUSTER + 1 if scheduler else len(jobs)
+    groups = group_jobs(jobs, most_files=min(share, MOST_FILES_IN_A_GROUP))
     # Dask takes lists and dataclasses apart even inside `quote`, but leaves a partial whole.
-    reads = [partial(read_batch, batch, lake) for batch in batches]
+    reads = [partial(read_files, group, lake) for group in groups]
     with _task_runner(scheduler) as runner:
         futures = [runner.submit(task, {"read": read}) for read in reads]
         while futures:

@@ -1,4 +1,7 @@
-"""Threads and tuning that only save time, each with the cost of going without it on two cores."""
+"""Threads and tuning that only save time. Results are the same without them.
+
+The comment above each says how much slower rooflake is without it, as measured on two cores.
+"""
 
 import gc
 import os
@@ -65,7 +68,7 @@ def one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
             yield item
 
 
-# Without it, 2,000 small files take 12% longer: one batch of them leaves cores idle.
+# Without it, 2,000 small files take 12% longer: one group of them leaves cores idle.
 def map_on_threads(
     work: Callable[[_Item], _Result], items: Iterable[_Item], stop: threading.Event
 ) -> Iterator[_Result]:

@@ -10,7 +10,7 @@ from rooflake.hbm.budget import flag_over_budget
 from rooflake.hbm.footprint import with_hbm_bytes
 from rooflake.price.roofline import with_roofline
 from rooflake.tensors.operands import parse_tensors
-from rooflake.work.amounts import with_flops_and_traffic, with_logical_work
+from rooflake.work.flops_and_traffic import with_flops_and_traffic, with_logical_work
 from rooflake.work.op_table import OpTable, choose_models
 from rooflake.work.signature import with_signature
 

@@ -10,7 +10,7 @@ import polars as pl
 
 import rooflake
 from rooflake.read.ascend.sidecars import group_hash
-from rooflake.read.readers import open_profile
+from rooflake.read.readers import open_source
 
 A2 = "ATLAS_800_A2_280T_64G"
 FIRST_START_US = 1_767_225_600_000_000  # 2026-01-01
@@ -109,7 +109,7 @@ def write_op_table(path, rows):
 
 def read_rows(path):
     """A file's rows joined to their descriptions, straight from its reader, and its last batch."""
-    with open_profile(path) as (reader, file):
+    with open_source(path) as (reader, file):
         batches = list(reader.read(file))
     joined = (
         batch.rows.join(batch.descriptions, "description_id", "left", maintain_order="left")

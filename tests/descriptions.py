@@ -4,7 +4,7 @@ from types import SimpleNamespace
 
 import polars as pl
 
-from rooflake.schema.observations import DESCRIPTION
+from rooflake.schema.recorded import DESCRIPTION_FIELDS
 from rooflake.tensors import tidy
 from rooflake.work import work
 
@@ -23,7 +23,7 @@ def describe(op, inputs, outputs, dtype="DT_BF16", attributes=None, **cells):
 
 
 def frame(*rows):
-    return pl.DataFrame(list(rows), schema=DESCRIPTION.schema)
+    return pl.DataFrame(list(rows), schema=DESCRIPTION_FIELDS.schema)
 
 
 def worked(*arguments, **cells):

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 import view_reference
-from builders import cli, rows
+from builders import cli, land, rows
 
 import rooflake
 from rooflake.flows.cli import app
-from rooflake.schema.observations import RULES
+from rooflake.read.delimited.reader import DelimitedReader
+from rooflake.read.readers import READERS
+from rooflake.schema.recorded import RULES
 
 ROOT = Path(__file__).parents[1]
 PAGES = {
@@ -72,3 +74,16 @@ def test_the_walk_through_names_real_functions_and_true_figures(tmp_path):
     rooflake.backfill(tmp_path, lake, device="ATLAS_800_A2_376T_64G")
     query = "SELECT hbm_bytes, traffic_bytes, matrix_flops, bound FROM ops"
     assert rows(lake, query) == [(96 << 20, 96 << 20, 2 * 4096**3, "compute")]
+    query = "SELECT round(roofline_us, 1), round(sol_us, 1), round(efficiency, 3) FROM ops"
+    for figure in rows(lake, query)[0]:
+        assert f"` {figure}" in PAGES["development.md"]
+
+
+def test_the_example_reader_lands_its_format(data, lake, monkeypatch):
+    example = {}
+    monkeypatch.setattr(DelimitedReader, "instances", [*DelimitedReader.instances])
+    exec(blocks("development.md", "python")[0], example)
+    monkeypatch.setitem(READERS, "my_tool", example["MyReader"]())
+    (data / "run.csv").write_text('kernel,dims,types,micros\nMatMul,"128,64;64,32",bf16;bf16,5\n')
+    found = rows(land(data, lake), "SELECT op, matrix_flops, duration_us FROM ops")
+    assert found == [("MatMul", 2 * 128 * 64 * 32, 5.0)]

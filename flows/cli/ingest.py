@@ -14,7 +14,7 @@ from rooflake.flows.cli.output import note, print_records, say
 from rooflake.speedups import start_early
 
 if TYPE_CHECKING:
-    from rooflake.ingest.read import BatchResult, Job
+    from rooflake.ingest.read import Job, ReadResult
 
 
 def demo(
@@ -104,7 +104,7 @@ def backfill(
         raise Exit(1)
 
 
-def _read_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[BatchResult]":
+def _read_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[ReadResult]":
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 

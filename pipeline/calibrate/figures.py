@@ -33,7 +33,7 @@ SCHEMA: dict[str, pl.DataType] = {
 }
 
 
-def fit_figures(
+def fit_device_parameters(
     ops: pl.DataFrame, device: DeviceProfile
 ) -> tuple[dict[str, object], DeviceProfile]:
     """Return a row of `SCHEMA`, and `device` with those figures.

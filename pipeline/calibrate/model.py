@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from sklearn.ensemble import HistGradientBoostingRegressor
 
-from rooflake.calibrate.neighbours import Evidence, Neighbours
+from rooflake.calibrate.neighbours import FirstGuess, Neighbours
 from rooflake.calibrate.space import Floats, Indexes, Mask, Space
 
 COVERAGE = 0.8
@@ -38,7 +38,7 @@ class Predictions:
     held_out_us: Floats
     """A measured op's time, as predicted with its whole shape hidden."""
     predicted_us: Floats
-    width: Floats
+    interval_factor: Floats
     """The interval is the prediction divided and multiplied by this."""
     refusal: NDArray[np.object_]
 
@@ -46,9 +46,9 @@ class Predictions:
 def learn(space: Space, duration_us: Floats) -> Predictions:
     """Validate on the measured ops, and predict those whose time is NaN."""
     count, known = len(duration_us), ~np.isnan(duration_us)
-    held_out, predicted, width = np.full((3, count), np.nan)
+    held_out, predicted, interval_factor = np.full((3, count), np.nan)
     refusal = np.full(count, "too few measurements of this kind of op", dtype=object)
-    result = Predictions(held_out, predicted, width, refusal)  # Filled in below.
+    result = Predictions(held_out, predicted, interval_factor, refusal)  # Filled in below.
     if known.sum() < FEWEST_OPS:
         return result
     neighbours, time = Neighbours(space), np.log(duration_us)
@@ -62,14 +62,16 @@ def learn(space: Space, duration_us: Floats) -> Predictions:
         return result
 
     unseen = _has_unseen_shape(space, known)
-    evidence = neighbours.evidence(time, known, unseen)
+    first_guess = neighbours.first_guess(time, known, unseen)
     supported, near = _in_range(space, known)
     refusal[supported & ~near] = "far outside the measured shapes"
     ops = ~known & supported & near
     if ops.any():
-        width[ops] = np.exp(validation.half_width(evidence.features[ops], unseen[ops]))
-        predicted[ops] = np.exp(_predict(neighbours, time, known, evidence, ops, _MOST_PASSES))
-    predicted[np.isnan(width)] = np.nan
+        interval_factor[ops] = np.exp(
+            validation.log_half_width(first_guess.features[ops], unseen[ops])
+        )
+        predicted[ops] = np.exp(_predict(neighbours, time, known, first_guess, ops, _MOST_PASSES))
+    predicted[np.isnan(interval_factor)] = np.nan
     refusal[~np.isnan(predicted)] = None
     return result
 
@@ -84,7 +86,7 @@ class _Validation:
     errors: Floats
     features: Floats
 
-    def half_width(self, features: Floats, unseen: Mask) -> Floats:
+    def log_half_width(self, features: Floats, unseen: Mask) -> Floats:
         """Return half of each interval's width, as a logarithm, by split conformal prediction."""
         # A second model learns where errors are large. Errors that it never saw set the scale.
         misses = np.abs(self.errors)
@@ -107,8 +109,8 @@ class _Validation:
 def _validate(neighbours: Neighbours, time: Floats, known: Mask) -> _Validation:
     """Hide a fifth of the shapes at a time, until enough errors have been measured."""
     space, random = neighbours.space, np.random.default_rng(0)
-    fold_of = np.full(space.shapes.max() + 1, -1)
-    measured = random.permutation(np.unique(space.shapes[known]))
+    fold_of = np.full(space.holdout_group.max() + 1, -1)
+    measured = random.permutation(np.unique(space.holdout_group[known]))
     if len(measured) >= FOLDS:
         fold_of[measured] = np.arange(len(measured)) % FOLDS
     # Some single ops are hidden too, to learn the error where a weight shape is partly measured.
@@ -119,16 +121,18 @@ def _validate(neighbours: Neighbours, time: Floats, known: Mask) -> _Validation:
     passes = _MOST_PASSES if is_small else 1
     parts = []
     for fold in range(FOLDS):
-        training = known & (fold_of[space.shapes] != fold) & (single != fold)
+        training = known & (fold_of[space.holdout_group] != fold) & (single != fold)
         unseen = _has_unseen_shape(space, training)
         ops = known & ~training & np.logical_and(*_in_range(space, training))
         if ops.any():
             # The trees see none of the fold. Each op has all other shapes as neighbours, as an
             # unmeasured op will.
-            evidence = neighbours.evidence(time, known, unseen)
-            errors = _predict(neighbours, time, training, evidence, ops, passes) - time[ops]
-            features = evidence.features[ops]
-            parts.append((np.flatnonzero(ops), space.shapes[ops], unseen[ops], errors, features))
+            first_guess = neighbours.first_guess(time, known, unseen)
+            errors = _predict(neighbours, time, training, first_guess, ops, passes) - time[ops]
+            features = first_guess.features[ops]
+            parts.append(
+                (np.flatnonzero(ops), space.holdout_group[ops], unseen[ops], errors, features)
+            )
         if sum(len(part[0]) for part in parts) >= _ENOUGH_VALIDATED:
             break
     none = (np.empty(0, int), np.empty(0, int), np.empty(0, bool), np.empty(0), np.empty((0, 0)))
@@ -136,25 +140,30 @@ def _validate(neighbours: Neighbours, time: Floats, known: Mask) -> _Validation:
 
 
 def _predict(
-    neighbours: Neighbours, time: Floats, known: Mask, evidence: Evidence, ops: Mask, passes: int
+    neighbours: Neighbours,
+    time: Floats,
+    known: Mask,
+    first_guess: FirstGuess,
+    ops: Mask,
+    passes: int,
 ) -> Floats:
     """Train on the error of each known op's first guess, then correct the guess for `ops`.
 
     Each pass after the first hides some neighbours, so that the trees also see sparser data.
     """
     space, random = neighbours.space, np.random.default_rng(1)
-    shape_count = space.shapes.max() + 1
-    few_shapes = len(np.unique(space.shapes[known])) < FOLDS
+    shape_count = space.holdout_group.max() + 1
+    few_shapes = len(np.unique(space.holdout_group[known])) < FOLDS
     features, targets, room = [], [], _MOST_EXAMPLES
     for number in range(passes):
-        drop_draw, seen_draw = random.random((2, shape_count))[:, space.shapes]
+        drop_draw, seen_draw = random.random((2, shape_count))[:, space.holdout_group]
         shown = known & ((drop_draw > _DROPPED_SHARE) | (number == 0) | few_shapes)
         unseen = ((seen_draw > _SEEN_SHAPE_SHARE) & (not few_shapes)) | (not space.sweeps)
         if room and shown.any():
-            example = neighbours.evidence(time, shown, unseen)
+            example = neighbours.first_guess(time, shown, unseen)
             chosen = random.permutation(np.flatnonzero(known))[:room]
             features.append(example.features[chosen])
-            targets.append((time - example.guess)[chosen])
+            targets.append((time - example.log_time)[chosen])
             room -= len(chosen)
     size = int(known.sum())
     trees = _Trees(
@@ -164,7 +173,7 @@ def _predict(
         leaves=int(np.clip(size**0.5 / 2, 6, 72)),
         leaf=min(20, 5 * len(features)),
     )
-    return evidence.guess[ops] + trees.predict(evidence.features[ops])
+    return first_guess.log_time[ops] + trees.predict(first_guess.features[ops])
 
 
 class _Trees:
@@ -190,7 +199,7 @@ class _Trees:
 
 
 def _has_unseen_shape(space: Space, known: Mask) -> Mask:
-    curves = space.series * (space.shapes.max() + 1) + space.shapes
+    curves = space.series * (space.holdout_group.max() + 1) + space.holdout_group
     return ~np.isin(curves, curves[known]) | (not space.sweeps)
 
 

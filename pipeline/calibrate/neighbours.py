@@ -17,10 +17,10 @@ _LEAST_LINED_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Evidence:
+class FirstGuess:
     """A first guess at each op's time, and the features to correct it with, as logarithms."""
 
-    guess: Floats
+    log_time: Floats
     features: Floats
 
 
@@ -37,7 +37,7 @@ class Neighbours:
             if (np.bincount(line)[line] > 2).mean() > _LEAST_LINED_SHARE
         }
 
-    def evidence(self, log_time: Floats, known: Mask, unseen: Mask) -> Evidence:
+    def first_guess(self, log_time: Floats, known: Mask, unseen: Mask) -> FirstGuess:
         """Interpolate from the `known` times. An `unseen` op uses no op of its own shape."""
         time, roofline = np.where(known, log_time, np.nan), self.space.log_roofline
         gap = time - roofline
@@ -81,7 +81,7 @@ class Neighbours:
         guess = _mean(np.column_stack(guesses), 1 / (errors + 1e-3) ** 4)
         features = [guess, *(estimate - guess for estimate in (*guesses, *times)), *others]
         matrix = np.column_stack([*features, self.space.work])
-        return Evidence(guess, np.where(np.isfinite(matrix), matrix, np.nan))
+        return FirstGuess(guess, np.where(np.isfinite(matrix), matrix, np.nan))
 
     def _adjacent(self, axis: int, known: Mask) -> Indexes:
         """Return the two known ops on each side along an axis, in order; -1 for none."""
@@ -90,9 +90,11 @@ class Neighbours:
         place = line * (step.max() + 1) + step
         ordered = np.flatnonzero(known)[np.argsort(place[known], kind="stable")]
         before, after = (np.searchsorted(place[ordered], place, end) for end in ("left", "right"))
-        at = np.column_stack([before - 2, before - 1, after, after + 1])
-        found = ordered[at.clip(0, len(ordered) - 1)]
-        return np.where((at >= 0) & (at < len(ordered)) & (line[found] == line[:, None]), found, -1)
+        index = np.column_stack([before - 2, before - 1, after, after + 1])
+        found = ordered[index.clip(0, len(ordered) - 1)]
+        return np.where(
+            (index >= 0) & (index < len(ordered)) & (line[found] == line[:, None]), found, -1
+        )
 
     def _interpolate(self, axis: int, line: Indexes, time: Floats) -> Floats:
         """Average two interpolations: of time over size, and of log efficiency over log size."""
@@ -103,10 +105,10 @@ class Neighbours:
     def _nearest(self, points: Floats, known: Mask, unseen: Mask) -> tuple[Indexes, Floats]:
         """Return the nearest known ops of the series and their distances; -1 and NaN for none."""
         points = self.space.apart_by_series(points)
-        distance, at = KDTree(points[known]).query(
+        distance, index = KDTree(points[known]).query(
             points, _NEAREST + 1, distance_upper_bound=SERIES_GAP / 2
         )
-        near, shapes = np.append(np.flatnonzero(known), -1)[at], self.space.shapes
+        near, shapes = np.append(np.flatnonzero(known), -1)[index], self.space.holdout_group
         hidden = (near < 0) | (near == np.arange(len(near))[:, None])
         hidden |= unseen[:, None] & (shapes[near] == shapes[:, None])
         order = np.argsort(hidden, axis=1, kind="stable")[:, :_NEAREST]
@@ -116,8 +118,8 @@ class Neighbours:
         )
 
 
-def _take(values: Floats, at: Indexes) -> Floats:
-    return np.where(at >= 0, values[at], np.nan)
+def _take(values: Floats, index: Indexes) -> Floats:
+    return np.where(index >= 0, values[index], np.nan)
 
 
 def _log(values: Floats) -> Floats:

@@ -81,8 +81,10 @@ def calibrate(
                 if ops.is_empty():
                     continue
                 device = catalog.get(stack["device"])
-                jobs += [pool.submit(_learnt, part, stack, device) for part in _models(ops)]
-                row, profile = figures.fit_figures(ops, device)
+                jobs += [
+                    pool.submit(_learnt, part, stack, device) for part in _training_groups(ops)
+                ]
+                row, profile = figures.fit_device_parameters(ops, device)
                 fits.append(stack | row)
                 if profiles_to is not None and profile != device:
                     label = " ".join(filter(None, (stack["workload"], stack["version"])))
@@ -101,7 +103,7 @@ def calibrate(
     )
 
 
-def _models(ops: pl.DataFrame) -> list[pl.DataFrame]:
+def _training_groups(ops: pl.DataFrame) -> list[pl.DataFrame]:
     """Split ops by the model that learns them, the largest part first."""
     own = pl.col("duration_us").count().over("op_class", "op_type") >= _OWN_MODEL_OPS
     parts = ops.with_columns(model=pl.when(own).then("op_type")).partition_by("op_class", "model")
@@ -120,8 +122,8 @@ def _learnt(ops: pl.DataFrame, stack: dict[str, str | None], device: DeviceProfi
         recipe=pl.coalesce(pl.lit(stated_recipe), dtypes.list.join(" ")),
         held_out_us=pl.Series(learnt.held_out_us, nan_to_null=True),
         predicted_us=predicted,
-        low_us=predicted / pl.Series(learnt.width),
-        high_us=predicted * pl.Series(learnt.width),
+        low_us=predicted / pl.Series(learnt.interval_factor),
+        high_us=predicted * pl.Series(learnt.interval_factor),
         refusal=pl.Series(learnt.refusal.tolist(), dtype=pl.String),
     )[list(_LEARNT)]
 

@@ -28,7 +28,7 @@ class Space:
     """Equal for ops that differ in nothing but sizes: the same op, dtypes, layouts and options."""
     sizes: Floats
     """A column for each axis along which a series varies, the finest first."""
-    shapes: Indexes
+    holdout_group: Indexes
     """Equal for ops that are held out together: a matmul's (n, k), else one set of sizes."""
     sweeps: bool
     """Whether one shape has many ops along the first axis, as a matmul's (n, k) has along m."""
@@ -72,7 +72,7 @@ class Space:
         return cls(
             series=series,
             sizes=points,
-            shapes=group_ids(sizes.drop("m") if sweeps else sizes),
+            holdout_group=group_ids(sizes.drop("m") if sweeps else sizes),
             sweeps=sweeps,
             extent=traffic[:, None] if streams else np.log(points),
             log_traffic=traffic,

@@ -8,7 +8,7 @@ import polars as pl
 from rooflake.demo.workload import Op
 from rooflake.devices import DeviceProfile
 from rooflake.read.ascend.op_table import ASCEND
-from rooflake.schema.observations import DESCRIPTIONS
+from rooflake.schema.recorded import DESCRIPTIONS
 from rooflake.stages import model_ops
 
 _TWO_RANKS = {"group_size": 2, "placement": "ranks=0,1", "group_placement": {"ranks": [0, 1]}}

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rooflake.discover.files import reader_of
 from rooflake.discover.paths import collection_folder, date_in
-from rooflake.read.readers import process_root
+from rooflake.read.readers import profiler_output_root
 from rooflake.schema.sources import Source
 
 SameContent = Callable[[Source, Source], bool]
@@ -22,11 +22,11 @@ def duplicate_key(source: Source) -> Hashable:
     return source.format, source.started_ns
 
 
-def table_keys(source: Source) -> list[Hashable]:
+def slice_and_export_keys(source: Source) -> list[Hashable]:
     """Return the key that a file shares with its other slices, then any with its other exports."""
     path, reader = Path(source.source), reader_of(source)
-    keys: list[Hashable] = [reader.without_slice(path.with_name(path.name.removesuffix(".gz")))]
-    if source.started_ns and (root := process_root(path)) != path:
+    keys: list[Hashable] = [reader.unsliced_path(path.with_name(path.name.removesuffix(".gz")))]
+    if source.started_ns and (root := profiler_output_root(path)) != path:
         keys.append((root, reader.preferred_format or reader.name, source.started_ns))
     return keys
 
@@ -34,17 +34,17 @@ def table_keys(source: Source) -> list[Hashable]:
 def run_keys(source: Source, format_name: str | None) -> list[Hashable]:
     """Return the keys, by folder and by start, of a file that holds this run in that format."""
     path = Path(source.source)
-    keys: list[Hashable] = [(format_name, process_root(path))]
+    keys: list[Hashable] = [(format_name, profiler_output_root(path))]
     return [*keys, (format_name, path.parent, source.started_ns)] if source.started_ns else keys
 
 
-def repeats_among(sources: Sequence[Source], same: SameContent) -> dict[str, str]:
+def superseded_among(sources: Sequence[Source], same: SameContent) -> dict[str, str]:
     """Map the path of each source that repeats another's run to the path of the one that counts."""
     counted: dict[Hashable, Source] = {}
     alike: dict[Hashable, list[Source]] = defaultdict(list)
-    repeats = {}
+    superseded_by = {}
     for source in sorted(sources, key=_preference):
-        slice_key, *export_keys = keys = table_keys(source)
+        slice_key, *export_keys = keys = slice_and_export_keys(source)
         if preferred_format := reader_of(source).preferred_format:
             keys += run_keys(source, preferred_format)
         candidates = alike[duplicate_key(source), source.rank]
@@ -56,10 +56,10 @@ def repeats_among(sources: Sequence[Source], same: SameContent) -> dict[str, str
             candidates.append(source)
             counted |= dict.fromkeys([*export_keys, *run_keys(source, source.format)], source)
             continue
-        repeats[source.source] = original.source
+        superseded_by[source.source] = original.source
         if original.format != source.format:  # Then it holds this table's later slices too.
             counted[slice_key] = original
-    return repeats
+    return superseded_by
 
 
 def _preference(source: Source) -> tuple[object, ...]:
@@ -107,7 +107,7 @@ def moved_collection(
     if any(member.source_id and Path(member.source).exists() for member in members):
         return key, paths
     depth = len(old.relative_to(key).parts)
-    choices = [collection_folder(new)] * bool(depth) + [str(process_root(new)), str(new)]
+    choices = [collection_folder(new)] * bool(depth) + [str(profiler_output_root(new)), str(new)]
     if depth and _common_tail_length(str(old), str(new)) >= depth:
         # The whole folder moved, so files that were changed or deleted on the way go along.
         choices.insert(0, folder := str(new.parents[depth - 1]))

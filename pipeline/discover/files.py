@@ -12,7 +12,7 @@ from rooflake.discover.paths import collection_folder
 from rooflake.errors import SourceError, UsageError
 from rooflake.read.file import InputFile
 from rooflake.read.reader import Reader
-from rooflake.read.readers import READERS, NotAProfileError, open_profile
+from rooflake.read.readers import READERS, NotAProfileError, open_source
 from rooflake.schema.sources import Source
 
 _TEMPORARY = re.compile(r"(\.(tmp|temp|part|partial|crdownload|bak|orig|swp)|~)$", re.IGNORECASE)
@@ -73,7 +73,7 @@ def inspect_file(path: Path, encoding: str | None, *, must_land: bool) -> Source
         source = replace(source, stamp=_stamp_of(source), size_bytes=path.stat().st_size)
         if _TEMPORARY.search(path.name) and not must_land:
             raise NotAProfileError("a temporary or backup file")
-        with open_profile(path, encoding) as (reader, file):
+        with open_source(path, encoding) as (reader, file):
             source = replace(source, format=reader.name, kind=reader.kind)
             source = replace(source, stamp=_stamp_of(source))  # Now with the format's sidecars.
             return replace(source, **vars(reader.inspect(file)))

@@ -6,13 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from rooflake.discover.duplicates import run_keys, table_keys
+from rooflake.discover.duplicates import run_keys, slice_and_export_keys
 from rooflake.discover.files import reader_of
 from rooflake.discover.labels import SettingsFiles
 from rooflake.discover.paths import collection_folder, date_in, version_in
 from rooflake.discover.scan import Scan
 from rooflake.errors import SourceError
-from rooflake.read.readers import READERS, process_root
+from rooflake.read.readers import READERS, profiler_output_root
 from rooflake.schema.sources import Source
 
 _RANKS_START_WITHIN_NS = 120 * 10**9
@@ -109,9 +109,9 @@ def _keys_for_traces(
     runs = _group_into_runs(new, assigned)
     for run in runs:
         path, reader = Path(run.members[0].source), reader_of(run.members[0])
-        choices = [str(process_root(path)), str(path)]
+        choices = [str(profiler_output_root(path)), str(path)]
         # A bare file that someone dated is the first of many, so it leaves the folder's key free.
-        is_bare = process_root(path) == path and not reader.has_export_stamp(path)
+        is_bare = profiler_output_root(path) == path and not reader.name_has_export_time(path)
         if len(runs) == 1 and not (is_bare and date_in([path.name])):
             choices.insert(0, folder)
         key = run.key or next((choice for choice in choices if choice not in taken), str(path))
@@ -148,12 +148,14 @@ def _group_into_runs(new: list[Source], assigned: list[Source]) -> list[_Run]:
     def add(source: Source, run: _Run) -> None:
         run.members.append(source)
         run.ranks.add(source.rank)
-        run_of.update(dict.fromkeys([*table_keys(source), *run_keys(source, source.format)], run))
+        run_of.update(
+            dict.fromkeys([*slice_and_export_keys(source), *run_keys(source, source.format)], run)
+        )
 
     for source in assigned:
         add(source, stored_runs[source.collection_key])
     for source in sorted(new, key=lambda source: (source.started_ns or 0, source.source)):
-        keys, own = table_keys(source), reader_of(source)
+        keys, own = slice_and_export_keys(source), reader_of(source)
         for other in READERS.values():
             if other.preferred_format == own.name or other.name == own.preferred_format:
                 keys += run_keys(source, other.name)
@@ -170,4 +172,4 @@ def _nearest(source: Source, runs: list[_Run]) -> _Run | None:
 
 
 def _named_date(source: Source) -> object:
-    return date_in([process_root(Path(source.source)).name])
+    return date_in([profiler_output_root(Path(source.source)).name])

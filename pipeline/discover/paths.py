@@ -7,15 +7,15 @@ from contextlib import suppress
 from pathlib import Path
 
 from rooflake.read.delimited.reader import TABLE_EXTENSION
-from rooflake.read.readers import READERS, process_root
+from rooflake.read.readers import READERS, profiler_output_root
 
 _RANK_FOLDER = re.compile(r"[Rr]ank[_-]?\d+")
 _DATE = re.compile(
     r"(?<!\d)(20\d\d)([-_./]?)([01]\d)\2([0-3]\d)(?:[-_T ]?\d\d(?:[-_:]?\d\d){1,2}\d{0,3})?(?!\d)"
 )
 _VERSION = re.compile(r"(?<![\d.])v?\d+(\.\d+)+[\w.]*|^v\d+$")
-_PROFILE_NAMES = "|".join(reader.file_name for reader in READERS.values())
-_PROFILER_FOLDERS = "|".join(reader.folder_name for reader in READERS.values())
+_PROFILE_NAMES = "|".join(reader.file_name_pattern for reader in READERS.values())
+_PROFILER_FOLDERS = "|".join(reader.folder_name_pattern for reader in READERS.values())
 _GENERIC_NAME = re.compile(
     rf"(?i)((night|nightly|day|run|build|capture|drop|reports?|{_PROFILE_NAMES})[-_ ]?\d*)?"
     rf"|\d+|{_PROFILER_FOLDERS}|{_RANK_FOLDER.pattern}"
@@ -24,7 +24,7 @@ _GENERIC_NAME = re.compile(
 
 def collection_folder(path: Path) -> str:
     """Return the nearest folder above `path` that is neither the profiler's own nor one rank's."""
-    folder = process_root(path).parent
+    folder = profiler_output_root(path).parent
     return str(folder.parent if _RANK_FOLDER.fullmatch(folder.name) else folder)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import polars as pl
 
 from rooflake.errors import UsageError
-from rooflake.schema.observations import DESCRIPTION
+from rooflake.schema.recorded import DESCRIPTION_FIELDS
 from rooflake.tensors.columns import where
 from rooflake.tensors.dtypes import dtype_bytes
 from rooflake.tensors.operands import Tensors, parse_tensors, stored_bytes
@@ -64,7 +64,7 @@ def _description(
         "output_dtypes": output_dtypes,
     }
     row = pl.DataFrame({name: [";".join(slots)] for name, slots in cells.items()})
-    row = tidy(DESCRIPTION.conform(row))
+    row = tidy(DESCRIPTION_FIELDS.conform(row))
     if fault := row["fault"][0]:
         raise UsageError(fault)
     return row

@@ -6,7 +6,7 @@ import polars as pl
 
 from rooflake.read.batch import KEPT, Batch, reject
 from rooflake.read.reader import Reader
-from rooflake.schema.observations import DESCRIPTIONS, ROWS, RULES
+from rooflake.schema.recorded import DESCRIPTIONS, ROWS, RULES
 from rooflake.tensors import tidy
 
 _KEY = ("source_id", "description_id")
@@ -25,6 +25,7 @@ def assemble(
 
     described = _stacked([(source_id, batch.descriptions) for source_id, batch in batches])
     descriptions = tidy(DESCRIPTIONS.conform(reader.finish_descriptions(described)))
+    descriptions = descriptions.with_columns(op=pl.coalesce("op", "op_type"))
     for (rule,), faults in descriptions[*_KEY, "rule", "fault"].drop_nulls().group_by("rule"):
         rows = rows.join(faults.drop("rule"), on=_KEY, how="left", maintain_order="left")
         rows = reject(rows, pl.col("fault").is_not_null(), rule, pl.col("fault")).drop("fault")

@@ -8,7 +8,7 @@ from typing import Any
 from rooflake.arguments import OneOrMany
 from rooflake.ingest.commit import Edits, commit
 from rooflake.ingest.plan import Plan, plan
-from rooflake.ingest.read import BatchResult, Job, read_here
+from rooflake.ingest.read import Job, ReadResult, read_here
 from rooflake.ingest.request import Request, request_for
 from rooflake.ingest.summary import Summary, summarise
 from rooflake.lake.lake import Location
@@ -22,7 +22,7 @@ class Steps:
     """The function that carries out each step. The Prefect flow puts its tasks here."""
 
     plan: Callable[[Request], Plan] = plan
-    read: Callable[[list[Job], str], Iterable[BatchResult]] = read_here
+    read: Callable[[list[Job], str], Iterable[ReadResult]] = read_here
     commit: Callable[[str, Edits], tuple[int, Edits]] = commit
     calibrate: Callable[[str], None] | None = None
 
@@ -59,7 +59,7 @@ def _read_and_commit(planned: Plan, lake: str, steps: Steps) -> tuple[list[Sourc
         planned.unsettled += result.unsettled
         edits.sources += result.sources
         edits.segments += result.segments
-        edits.repeats |= result.repeats
+        edits.superseded_by |= result.superseded_by
         # Commit on the way, so that a run which is stopped resumes where it was.
         if len(read) < len(planned.jobs) and (began := time.monotonic()) >= due:
             count, edits = steps.commit(lake, edits)

@@ -27,7 +27,7 @@ class Edits:
     """The paths whose collection no option or settings file chose."""
     forgotten: list[str] = field(default_factory=list)
     """The paths whose records go: files that moved, and deleted files that had no rows."""
-    repeats: dict[str, str] = field(default_factory=dict)
+    superseded_by: dict[str, str] = field(default_factory=dict)
     """For each source whose rows go, the path of the source that now holds its run."""
     profile_folders: list[str] = field(default_factory=list)
 
@@ -45,7 +45,7 @@ def with_failure(old: Source | None, failed: Source) -> Source:
     return replace(old, stamp=failed.stamp, attempt=failed.attempt)
 
 
-def as_repeat(source: Source, original: str) -> Source:
+def as_superseded(source: Source, original: str) -> Source:
     """Return the record of a source that is skipped, since `original` holds the same run."""
     why = f"it repeats the run in {original}"
     kept = ("format", "kind", "encoding", "size_bytes", "rank", "started_ns")
@@ -63,13 +63,13 @@ def commit(lake: str, edits: Edits) -> tuple[int, Edits]:
         repriced = compact_and_reprice(change, edits.profile_folders)
     for key in edits.collections.keys() & change.collections.keys():
         edits.drop_relabelling(key)
-    return repriced, replace(edits, sources=[], segments=[], forgotten=[], repeats={})
+    return repriced, replace(edits, sources=[], segments=[], forgotten=[], superseded_by={})
 
 
 def _apply_sources(change: Change, edits: Edits) -> None:
     sources = change.sources
     change.manifest.segments += edits.segments
-    with_rows = {int(key) for segment in change.manifest.segments for key in segment.priced_with}
+    with_rows = {key for segment in change.manifest.segments for key in segment.source_ids}
     for path in edits.forgotten:
         sources.pop(path, None)
     _keep_runs_apart(change, edits)
@@ -78,9 +78,9 @@ def _apply_sources(change: Change, edits: Edits) -> None:
             source = with_failure(sources.get(source.source), source)
         if source.source_id is None or source.source_id in with_rows:
             sources[source.source] = source
-    for path, original in edits.repeats.items():
+    for path, original in edits.superseded_by.items():
         if (old := sources.get(path)) and old.source_id:
-            sources[path] = as_repeat(old, original)
+            sources[path] = as_superseded(old, original)
 
 
 def _apply_collections(change: Change, edits: Edits) -> None:

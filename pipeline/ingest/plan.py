@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from rooflake.digests import code_version, digest_of
-from rooflake.discover.duplicates import repeats_among
+from rooflake.discover.duplicates import superseded_among
 from rooflake.discover.files import find_files, resolved_roots, with_error
 from rooflake.discover.grouping import assign_collections
 from rooflake.discover.labels import SettingsFiles, check_device, device_in, with_labels
 from rooflake.discover.scan import Scan
 from rooflake.errors import SourceError
-from rooflake.ingest.commit import Edits, as_repeat, with_failure
+from rooflake.ingest.commit import Edits, as_superseded, with_failure
 from rooflake.ingest.pricing import Pricing
 from rooflake.ingest.read import Job
 from rooflake.ingest.request import Request
@@ -107,22 +107,22 @@ class _Planner:
         self.plan.edits.collections[key] = self.scan.collections.get(key), collection
         members = [self._stored_if_already_tried(source, collection) for source in members]
         in_scope = [source for source in members if source.source in self.scan.seen]
-        repeats = {}
+        superseded_by = {}
         if any(map(self.scan.is_new_or_changed, in_scope)):
             usable = [source for source in members if source.has_ops or _is_unread(source)]
-            repeats = repeats_among(usable, self.scan.same_content)
+            superseded_by = superseded_among(usable, self.scan.same_content)
         for source in in_scope:
             if refusal and source.source_id:
                 # Its rows and labels stay as they were, so only this run reports it.
                 self.plan.outcomes[source.source] = with_error(source, refusal, must_land=True)
-            elif source.status == "landed" and source.source in repeats:
-                self._add_repeat(source, repeats[source.source])
+            elif source.status == "landed" and source.source in superseded_by:
+                self._add_superseded(source, superseded_by[source.source])
             elif not _is_unread(source):
                 self.record(source)
             elif refusal:
                 self.record(with_error(source, refusal, must_land=True), final=False)
             else:
-                self._add_job(source, collection, repeats)
+                self._add_job(source, collection, superseded_by)
 
     def record(self, *sources: Source, final: bool = True) -> None:
         """Record files that are not read. A `final` outcome holds until they or rooflake change."""
@@ -147,7 +147,7 @@ class _Planner:
                 raise SourceError(f"its collection would mix {mix}; keep them apart")
         for source in sources:
             if source.source_id is not None:
-                check_device(source, self.pricing.inputs_for(labelled).profile)
+                check_device(source, self.pricing.inputs_for(labelled).device)
         return labelled
 
     def _own_device(self, source: Source) -> str | None:
@@ -165,21 +165,23 @@ class _Planner:
             return replace(old, collection_key=source.collection_key)
         return source
 
-    def _add_repeat(self, source: Source, original: str) -> None:
+    def _add_superseded(self, source: Source, original: str) -> None:
         old, counted = self.scan.stored.get(source.source), self.scan.stored.get(original)
         if old and old.source_id and not (counted and counted.has_ops):
             self.record(old)  # It leaves in the commit that lands the original.
         else:
-            self.record(as_repeat(source, original), final=False)
+            self.record(as_superseded(source, original), final=False)
 
-    def _add_job(self, source: Source, collection: Collection, repeats: dict[str, str]) -> None:
+    def _add_job(
+        self, source: Source, collection: Collection, superseded_by: dict[str, str]
+    ) -> None:
         try:
             inputs = self.pricing.inputs_for(collection)
         except SourceError as error:
             self.record(with_error(source, error, must_land=True), final=False)
             return
         path, old = source.source, self.scan.stored.get(source.source)
-        replaces = [repeat for repeat, original in repeats.items() if original == path]
+        replaces = [other for other, original in superseded_by.items() if original == path]
         attempted = replace(source, attempt=_attempt(source, collection))
         had_ops = old is not None and old.has_ops
         self.plan.jobs.append(Job(attempted, inputs, replaces, self.scan.must_land(path), had_ops))

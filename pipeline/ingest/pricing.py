@@ -22,7 +22,7 @@ from rooflake.launch import load_warp_roles
 from rooflake.launch.tables import launch_tables
 from rooflake.read.readers import READERS
 from rooflake.schema.derived import PRICES
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.recorded import DESCRIPTIONS, ROWS
 from rooflake.schema.sources import Collection
 from rooflake.schema.table import Table
 from rooflake.stages import model_ops
@@ -34,14 +34,14 @@ _KEY = ["source_id", "description_id"]
 class PricingInputs:
     """All that a source's prices depend on, apart from its ops and the models."""
 
-    profile: DeviceProfile
+    device: DeviceProfile
     budget_bytes: int
     warp_roles: list[dict[str, Any]]
 
     @cached_property
     def digest(self) -> str:
         """Return a digest of these inputs and the models. Prices made under another are stale."""
-        device = self.profile.name, self.profile.version
+        device = self.device.name, self.device.version
         return digest_of(model_version(), *device, self.budget_bytes, self.warp_roles)
 
 
@@ -124,7 +124,7 @@ def _price_together(store: Store, segments: list[Segment], inputs: InputsBySourc
         }
         files = {table.name: segment.files[table.name] for table in (ROWS, DESCRIPTIONS)}
         files |= {table.name: store.write(table, part) for table, part in own.items() if len(part)}
-        digests = {source_id: inputs[int(source_id)].digest for source_id in segment.priced_with}
+        digests = {str(source_id): inputs[source_id].digest for source_id in segment.source_ids}
         collectives = own[PRICES].drop_nulls("collective")
         groups = groups_in(collectives.join(descriptions[*_KEY, "group_placement"], _KEY))
         priced.append(replace(segment, files=files, priced_with=digests, groups=groups))
@@ -137,15 +137,15 @@ def _derive(
     """Return the derived tables. Sources of one format, device and budget are modelled together."""
     alike = defaultdict(list)
     for segment in segments:
-        for source_id in map(int, segment.priced_with):
+        for source_id in segment.source_ids:
             alike[segment.format, inputs[source_id].digest].append(source_id)
     parts = defaultdict(list, {PRICES: [PRICES.empty()]})
     for (format_name, _), source_ids in alike.items():
         ops = descriptions.filter(pl.col("source_id").is_in(source_ids))
         given = inputs[source_ids[0]]
         if ops.height:
-            ops = model_ops(ops, READERS[format_name].op_table, given.profile, given.budget_bytes)
+            ops = model_ops(ops, READERS[format_name].op_table, given.device, given.budget_bytes)
             parts[PRICES].append(PRICES.pick(ops))
-            for table, frame in launch_tables(ops, given.profile, given.warp_roles).items():
+            for table, frame in launch_tables(ops, given.device, given.warp_roles).items():
                 parts[table].append(frame)
     return {table: pl.concat(frames) for table, frames in parts.items()}

@@ -1,4 +1,4 @@
-"""Read batches of files into segments that no manifest lists yet. Any worker can do this."""
+"""Read groups of files into segments that no manifest lists yet. Any worker can do this."""
 
 import errno
 import secrets
@@ -25,8 +25,8 @@ from rooflake.read.readers import NotAProfileError
 from rooflake.schema.sources import Source
 from rooflake.speedups import BackgroundThread, map_on_threads
 
-BATCH_FILES = 400
-_BATCH_BYTES = 80 << 20
+MOST_FILES_IN_A_GROUP = 400
+_MOST_BYTES_IN_A_GROUP = 80 << 20
 _TRANSIENT_FAULTS = {errno.EIO, errno.ESTALE, errno.EAGAIN, errno.EBUSY, errno.ETIMEDOUT}
 
 OnRows = Callable[[int], None]
@@ -46,57 +46,55 @@ class Job:
 
 
 @dataclass
-class BatchResult:
-    """What reading one batch of jobs leaves for the commit."""
+class ReadResult:
+    """What reading one group of jobs leaves for the commit."""
 
     segments: list[Segment] = field(default_factory=list)
     sources: list[Source] = field(default_factory=list)
-    repeats: dict[str, str] = field(default_factory=dict)
+    superseded_by: dict[str, str] = field(default_factory=dict)
     """For each source that a job replaces, the path of that job's file."""
     unsettled: list[str] = field(default_factory=list)
     """Files that changed while they were being read."""
 
 
-def in_batches(jobs: Iterable[Job], most_files: int = BATCH_FILES) -> list[list[Job]]:
-    """Group small files of one format. A large file is a batch by itself."""
-    batches: list[list[Job]] = []
+def group_jobs(jobs: Iterable[Job], most_files: int = MOST_FILES_IN_A_GROUP) -> list[list[Job]]:
+    """Group small files of one format. A large file is a group by itself."""
+    groups: list[list[Job]] = []
     filling: dict[str | None, tuple[list[Job], int]] = {}
     for job in jobs:
-        batch, size = filling.get(job.source.format, ([], 0))
+        group, size = filling.get(job.source.format, ([], 0))
         added = job.source.size_bytes or 0
-        if not batch or len(batch) == most_files or size + added > _BATCH_BYTES:
-            batch, size = [], 0
-            batches.append(batch)
-        batch.append(job)
-        filling[job.source.format] = batch, size + added
-    return batches
+        if not group or len(group) == most_files or size + added > _MOST_BYTES_IN_A_GROUP:
+            group, size = [], 0
+            groups.append(group)
+        group.append(job)
+        filling[job.source.format] = group, size + added
+    return groups
 
 
-def read_here(
-    jobs: list[Job], lake: str, on_rows: OnRows = lambda _: None
-) -> Iterator[BatchResult]:
-    """Read the jobs in this process, and yield each batch's result."""
-    batches, stop = in_batches(jobs), threading.Event()
+def read_here(jobs: list[Job], lake: str, on_rows: OnRows = lambda _: None) -> Iterator[ReadResult]:
+    """Read the jobs in this process, and yield each group's result."""
+    groups, stop = group_jobs(jobs), threading.Event()
 
     def count_unless_stopped(rows: int) -> None:
         if stop.is_set():
             raise CancelledError
         on_rows(rows)
 
-    read = partial(read_batch, lake=lake, on_rows=count_unless_stopped)
-    yield from map_on_threads(read, [batch for batch in batches if len(batch) > 1], stop)
+    read = partial(read_files, lake=lake, on_rows=count_unless_stopped)
+    yield from map_on_threads(read, [group for group in groups if len(group) > 1], stop)
     # A large file keeps every core busy by itself.
-    yield from map(read, [batch for batch in batches if len(batch) == 1])
+    yield from map(read, [group for group in groups if len(group) == 1])
 
 
-def read_batch(
+def read_files(
     jobs: list[Job], lake: str, on_rows: OnRows = lambda _: None, *, will_retry: bool = False
-) -> BatchResult:
+) -> ReadResult:
     """Read files of one format. One that cannot be read is recorded so, and the others land.
 
     If the caller `will_retry`, a transient I/O fault raises `SourceError` instead.
     """
-    store, result, readings = Store(Path(lake)), BatchResult(), []
+    store, result, readings = Store(Path(lake)), ReadResult(), []
     with store.undone_on_failure(), BackgroundThread() as background:
         writer = SegmentWriter(store, reader_of(jobs[0].source), background)
         for job in jobs:
@@ -117,7 +115,7 @@ def read_batch(
         if reading.error:  # No record has the id of the rows it wrote, so the commit drops them.
             source = with_error(job.source, reading.error, must_land=job.must_land)
         elif (source := replace(source, **totals[reading.source_id])).has_ops:
-            result.repeats |= dict.fromkeys(job.replaces, source.source)
+            result.superseded_by |= dict.fromkeys(job.replaces, source.source)
         else:  # A file without ops lands with its rejected rows, but never in place of ops.
             source = replace(job.source, status="failed") if job.had_ops else source
             source = replace(source, error="none of its rows is a device op that can be read")
@@ -141,7 +139,7 @@ class _Reading:
             with InputFile(Path(source.source), source.encoding) as file:
                 for batch in reader.read(file):
                     source = replace(source, architecture=source.architecture or batch.architecture)
-                    check_device(source, self.job.pricing.profile)
+                    check_device(source, self.job.pricing.device)
                     rows += batch.rows.height
                     yield batch
             if not rows:

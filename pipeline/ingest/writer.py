@@ -12,7 +12,7 @@ from rooflake.lake.segments import MOST_ROWS
 from rooflake.lake.store import Store
 from rooflake.read.batch import Batch
 from rooflake.read.reader import Reader
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.recorded import DESCRIPTIONS, ROWS
 from rooflake.speedups import BackgroundThread
 
 _MOST_CELLS = MOST_ROWS * 50

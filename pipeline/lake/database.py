@@ -13,13 +13,13 @@ import duckdb
 from rooflake import sql
 from rooflake.lake.manifest import Manifest
 from rooflake.schema import STORED
-from rooflake.schema.observations import ROWS
+from rooflake.schema.recorded import ROWS
 from rooflake.schema.sources import SOURCES
 from rooflake.schema.table import Table
 
 _BUILDING = threading.Lock()
 _MACRO = re.compile(r"CREATE MACRO (\w+)")
-_USE = re.compile(r"(?:FROM|JOIN) ([\w.]+)|(\w+)\(")
+_USE = re.compile(r"(?i)\b(?:FROM|JOIN)\s+([\w.]+)|(\w+)\(")
 
 
 def blank_database() -> bytes:
@@ -87,9 +87,10 @@ def define_views(connection: duckdb.DuckDBPyConnection) -> None:
             definitions[schema + name] = f"CREATE VIEW {schema}{name} AS\n{text}"
     owners = {name: name for name in definitions}
     owners |= {macro: name for name, text in definitions.items() for macro in _MACRO.findall(text)}
+    uncommented = {name: re.sub("--.*", "", text) for name, text in definitions.items()}
     needs = {
-        name: {owners.get(read or called, name) for read, called in _USE.findall(text)} - {name}
-        for name, text in definitions.items()
+        name: {owners.get(read or called, name) for read, called in _USE.findall(code)} - {name}
+        for name, code in uncommented.items()
     }
     ordered = [definitions[name] for name in TopologicalSorter(needs).static_order()]
     connection.execute("\n;".join(["CREATE SCHEMA internal", *ordered]))

@@ -28,6 +28,10 @@ class Segment:
     groups: list[list[Any]]
     """Each distinct `devices.tables.Group` of its collectives."""
 
+    @property
+    def source_ids(self) -> list[int]:
+        return list(map(int, self.priced_with))
+
 
 @dataclass
 class Manifest:

@@ -24,7 +24,7 @@ def _files_1_to_2(manifest: "Manifest", store: "Store") -> None:
     """Give descriptions the typed records whose facts format 1 held only as text."""
     from rooflake.attributes import parse_record
     from rooflake.read.msmodeling.attributes import with_parameters
-    from rooflake.schema.observations import DESCRIPTIONS, GPU_LAUNCH, GROUP_PLACEMENT
+    from rooflake.schema.recorded import DESCRIPTIONS, GPU_LAUNCH, GROUP_PLACEMENT
 
     for position, segment in enumerate(manifest.segments):
         old = store.read(DESCRIPTIONS, segment.files[DESCRIPTIONS.name])

@@ -7,7 +7,7 @@ import polars as pl
 from rooflake.lake.manifest import Segment
 from rooflake.lake.store import Store
 from rooflake.schema import STORED
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.recorded import DESCRIPTIONS, ROWS
 
 MOST_ROWS = 250_000
 """No step holds more than about this many rows in memory."""

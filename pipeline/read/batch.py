@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rooflake.schema.observations import RULES
+from rooflake.schema.recorded import RULES
 
 KEPT = pl.col("rule").is_null()
 END_NS = (
@@ -18,9 +18,9 @@ class Batch:
     """Some of a file's rows. A reader leaves out the columns that its format lacks."""
 
     rows: pl.DataFrame
-    """Columns of `schema.observations.ROWS`, and the vendor's as `number_<i>` and `text_<i>`."""
+    """Columns of `schema.recorded.ROWS`, and the vendor's as `number_<i>` and `text_<i>`."""
     descriptions: pl.DataFrame
-    """Columns of `schema.observations.DESCRIPTIONS`, once `finish_descriptions` has run."""
+    """Columns of `schema.recorded.DESCRIPTIONS`, once `finish_descriptions` has run."""
     architecture: str | None = None
     """The chip architecture that the file states, spelt as device profiles spell it."""
     number_names: Sequence[str] = ()
@@ -31,7 +31,7 @@ class Batch:
 def reject(rows: pl.DataFrame, where: pl.Expr, rule: str, detail: pl.Expr | str) -> pl.DataFrame:
     """Give the rows that match a `rule` and a `detail` in words. A row keeps its first rule."""
     if rule not in RULES:
-        raise KeyError(f"the rule '{rule}' is not declared in schema/observations.py")
+        raise KeyError(f"the rule '{rule}' is not declared in schema/recorded.py")
     matches = rows.select(where & KEPT).to_series()
     if not matches.any():
         return rows

@@ -35,9 +35,9 @@ class Reader(ABC):
     """Spelt as device profiles spell it."""
     op_table = OpTable()
     """The models of its op types."""
-    file_name = "$^"
+    file_name_pattern = "$^"
     """A pattern for the names that the profiler gives. Such a file is never silently skipped."""
-    folder_name = "$^"
+    folder_name_pattern = "$^"
     """A pattern for the folders that the profiler makes, whose names are no workload's."""
     is_whole_run = False
     """Whether one file holds all ranks of a run, and so is a collection by itself."""
@@ -70,10 +70,10 @@ class Reader(ABC):
         """Return the profiler's own folders above `path`, innermost first."""
         return []
 
-    def without_slice(self, path: Path) -> Path:
+    def unsliced_path(self, path: Path) -> Path:
         """Return a path that is equal for all the files into which one table was cut."""
         return path
 
-    def has_export_stamp(self, path: Path) -> bool:
+    def name_has_export_time(self, path: Path) -> bool:
         """Return whether the date in the file's name is the profiler's, and not the user's."""
         return False

@@ -47,7 +47,7 @@ class NotAProfileError(SourceError):
 
 
 @contextmanager
-def open_profile(path: Path, encoding: str | None = None) -> Iterator[tuple[Reader, InputFile]]:
+def open_source(path: Path, encoding: str | None = None) -> Iterator[tuple[Reader, InputFile]]:
     """Open a file and find its reader. Raises `SourceError` if it is damaged, or no profile."""
     if path.suffix.lower() in _WORKBOOKS:
         raise NotAProfileError("a workbook is not read; save the sheet as CSV")
@@ -71,14 +71,14 @@ def _reader_of(file: InputFile) -> Reader:
         raise NotAProfileError(_NO_TABLE) from error
     if not file.first_bytes(4096).strip(b"\xef\xbb\xbf\xfe\xff\0 \t\r\n"):  # Or only a BOM.
         raise NotAProfileError("the file is empty" if named_like_a_table else _NO_TABLE)
-    names = "|".join(reader.file_name for reader in READERS.values())
+    names = "|".join(reader.file_name_pattern for reader in READERS.values())
     if named_like_a_table and re.match(names, file.path.name):
         raise SourceError(_NO_HEADER)
     raise NotAProfileError(_NO_TABLE if file.path.suffix.lower() in NEVER_DELIMITED else _NO_HEADER)
 
 
 @lru_cache(maxsize=4096)
-def process_root(path: Path) -> Path:
+def profiler_output_root(path: Path) -> Path:
     """Return all that one profiled process wrote: a profiler's outermost folder, or the file."""
     found = (reader.profiler_folders(path) for reader in READERS.values())
     return next(filter(None, found), [path])[-1]

@@ -2,7 +2,7 @@
 
 from rooflake.schema.derived import ESTIMATES, LAUNCHES, PRICES, WARP_ROLES
 from rooflake.schema.devices import COLLECTIVE_COSTS, DEVICES, PEAKS
-from rooflake.schema.observations import DESCRIPTIONS, ROWS
+from rooflake.schema.recorded import DESCRIPTIONS, ROWS
 from rooflake.schema.sources import COLLECTIONS, SOURCES
 
 _IN_EACH_SEGMENT = (ROWS, DESCRIPTIONS, PRICES, LAUNCHES, WARP_ROLES)

@@ -1,6 +1,6 @@
 """What rooflake derives from descriptions. `reprice` and `calibrate` rebuild these columns."""
 
-from rooflake.schema.observations import DESCRIPTION, KEY
+from rooflake.schema.recorded import DESCRIPTION_FIELDS, KEY
 from rooflake.schema.table import Column, Table
 
 AMOUNTS = (
@@ -51,7 +51,7 @@ PRICES = Table(
     Column("signature_id", "VARCHAR", "Stable id of op type, tensors and attributes."),
     *WORK.columns,
     # Repeated because a fused op's model can tell them from its shapes.
-    *(column for column in DESCRIPTION.columns if column.name in _COLLECTIVE),
+    *(column for column in DESCRIPTION_FIELDS.columns if column.name in _COLLECTIVE),
     Column("device", "VARCHAR", "The device profile's name."),
     Column("profile_version", "VARCHAR", "Digest of the device profile's figures."),
     Column("model_version", "VARCHAR", "Release and digest of the work and price models."),

@@ -11,6 +11,7 @@ from rooflake.schema.table import Table
 class Source:
     source: Annotated[str, "The file's path."]
     collection_key: Annotated[str, "The key of its collection."]
+    # While a backfill plans, a file that is about to be read is `landed`, but has no `source_id`.
     status: Annotated[str, "landed, skipped or failed."]
     error: Annotated[str | None, "Why the file failed or was skipped."] = None
     format: Annotated[str | None, "The format that its header shows."] = None
@@ -18,9 +19,8 @@ class Source:
     encoding: Annotated[str | None, "The encoding, where the user named one."] = None
 
     stamp: Annotated[str | None, "Sizes and times of the file and its sidecars."] = None
-    attempt: Annotated[str | None, "Digest of the code and labels that it did not land with."] = (
-        None
-    )
+    # A file that did not land is tried again only when its stamp or this digest changes.
+    attempt: Annotated[str | None, "Digest of the code, device and encoding last tried."] = None
     size_bytes: Annotated[int | None, "The file's size."] = None
     digest: Annotated[str | None, "Digest of the file's content."] = None
     sidecar_digest: Annotated[str | None, "Digest of its sidecars."] = None

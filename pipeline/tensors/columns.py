@@ -15,17 +15,17 @@ def where(condition: pl.Series, then: Value, otherwise: Value = None) -> pl.Seri
     return pl.select(pl.when(condition).then(pl.lit(then)).otherwise(pl.lit(otherwise))).to_series()
 
 
-def first(*choices: Value) -> pl.Series:
+def coalesce(*choices: Value) -> pl.Series:
     """Return the first choice that is not NULL."""
     return pl.select(pl.coalesce(map(pl.lit, choices))).to_series()
 
 
-def least(column: pl.Series, *others: pl.Series | float) -> pl.Series:
+def minimum(column: pl.Series, *others: pl.Series | float) -> pl.Series:
     """Return the smallest value. A NULL in `others` is no limit; one in `column` stays."""
     return reduce(lambda a, b: where(a > b, b, a), others, column)
 
 
-def most(column: pl.Series, *others: pl.Series | float) -> pl.Series:
+def maximum(column: pl.Series, *others: pl.Series | float) -> pl.Series:
     """Return the largest value. A NULL in `others` is no limit; one in `column` stays."""
     return reduce(lambda a, b: where(a < b, b, a), others, column)
 

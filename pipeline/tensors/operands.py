@@ -49,7 +49,7 @@ class Tensor:
         return self.flat.shapes.rank.gather(self.index).fill_null(0)
 
     @cached_property
-    def present(self) -> pl.Series:
+    def has_dimensions(self) -> pl.Series:
         """False for a scalar and for an absent tensor, which both have 0 elements and bytes."""
         return self.rank > 0
 
@@ -93,8 +93,8 @@ class Tensor:
         return where(elements >= self.elements, self.bytes, self.bytes / self.elements * elements)
 
     def otherwise(self, other: "Tensor") -> "Tensor":
-        """Return this tensor where it is present, and elsewhere another of the same side."""
-        return Tensor(self.flat, where(self.present, self.index, other.index))
+        """Return this tensor where it has dimensions, and elsewhere another of the same side."""
+        return Tensor(self.flat, where(self.has_dimensions, self.index, other.index))
 
     def only(self, condition: pl.Series) -> "Tensor":
         """Return this tensor where the condition holds, and an absent one elsewhere."""

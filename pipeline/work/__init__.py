@@ -3,7 +3,7 @@
 import polars as pl
 
 from rooflake.schema.derived import WORK
-from rooflake.work.amounts import with_logical_work, with_work
+from rooflake.work.flops_and_traffic import with_logical_work, with_work
 
 __all__ = ["work"]
 

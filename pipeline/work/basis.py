@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 from rooflake.sql import BASES
-from rooflake.tensors.columns import first, where
+from rooflake.tensors.columns import coalesce, where
 from rooflake.tensors.operands import Tensors
 from rooflake.work.model import Caveat
 
@@ -35,8 +35,8 @@ def with_basis(ops: pl.DataFrame, results: pl.DataFrame, tensors: Tensors) -> pl
     for name in ("matrix_flops", "vector_flops"):
         columns[name] = where((sized & results[name].is_finite()) | is_collective, results[name])
     for name in ("collective", "group_size", "message_bytes"):
-        columns[name] = first(ops[name], results[name])
-    columns["traffic_bytes"] = first(ops["counted_traffic_bytes"], columns["traffic_bytes"])
+        columns[name] = coalesce(ops[name], results[name])
+    columns["traffic_bytes"] = coalesce(ops["counted_traffic_bytes"], columns["traffic_bytes"])
     ops = ops.with_columns(**columns)
     basis, detail = weakest(_caveats(ops, results, tensors))
     return ops.with_columns(

@@ -18,7 +18,7 @@ OPTIONAL: Any = None
 
 
 @dataclass(frozen=True)
-class Ops:
+class OpContext:
     """What a formula knows besides its named operands. Each column has a row for each op."""
 
     flops_per_element: pl.Series
@@ -31,14 +31,14 @@ class Ops:
     in_place: Sequence[tuple[Tensor, Tensor]]
     """Each input that is updated in place, with the output that may list it again."""
     parameters: pl.DataFrame
-    """The columns of `schema.observations.PARAMETERS`."""
+    """The columns of `schema.recorded.PARAMETERS`."""
 
     @property
     def tensor_bytes(self) -> pl.Series:
         """The traffic of reading every input and writing every output once."""
         total = self.input_bytes + self.output_bytes
         for updated, listed in self.in_place:
-            total += where(listed.present, 0, updated.bytes)
+            total += where(listed.has_dimensions, 0, updated.bytes)
         return total
 
     def parameter(self, name: str) -> pl.Series:
@@ -120,7 +120,7 @@ class Model:
 
     def apply(self, inputs: Operands, outputs: Operands, **columns: Any) -> Work:
         """Call the formula on ops of this model, with each operand taken from its slot."""
-        ops = Ops(
+        ops = OpContext(
             dtype=where(inputs.count > 0, inputs[0].dtype, outputs[0].dtype),
             input_bytes=inputs.bytes,
             output_bytes=outputs.bytes,

@@ -37,7 +37,7 @@ class OpTable:
 
 
 @dataclass(frozen=True)
-class Models:
+class ChosenModels:
     """The model of each op."""
 
     distinct: list[Model]
@@ -60,7 +60,7 @@ class Models:
         }
 
 
-def choose_models(ops: pl.DataFrame, op_table: OpTable) -> Models:
+def choose_models(ops: pl.DataFrame, op_table: OpTable) -> ChosenModels:
     """Look up each op's type. An op type that the table lacks gets the model for unknown ops."""
     keys = ops.select(pl.col("op").fill_null(""), communicates=pl.col("collective").is_not_null())
     kinds = keys.unique()
@@ -73,4 +73,4 @@ def choose_models(ops: pl.DataFrame, op_table: OpTable) -> Models:
         model=pl.Series([distinct.index(entry.model) for entry in entries], dtype=pl.UInt32),
         flops_per_element=pl.Series([entry.flops_per_element for entry in entries]),
     )
-    return Models(distinct, keys.join(kinds, on=keys.columns, maintain_order="left"))
+    return ChosenModels(distinct, keys.join(kinds, on=keys.columns, maintain_order="left"))

@@ -54,22 +54,22 @@ terms AS (
         memory_ideal_us / memory_efficiency AS memory_us,
         -- An op of unknown class has a memory-only lower bound. `greatest` skips its NULL term.
         (op_class = 'unknown' OR matrix_ideal_us + vector_ideal_us IS NOT NULL)
-            AND memory_ideal_us + collective_us IS NOT NULL AS priced
+            AND memory_ideal_us + collective_us IS NOT NULL AS has_roofline
     FROM ideal
 )
 
 SELECT
     *,
-    if(priced, greatest(compute_us, memory_us, collective_us) + static_us, NULL) AS roofline_us,
-    if(priced, greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us), NULL) AS sol_us,
+    if(has_roofline, greatest(compute_us, memory_us, collective_us) + static_us, NULL) AS roofline_us,
+    if(has_roofline, greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us), NULL) AS sol_us,
     CASE
-        WHEN NOT priced OR op_class = 'unknown' THEN NULL
+        WHEN NOT has_roofline OR op_class = 'unknown' THEN NULL
         WHEN communicates AND collective_us >= greatest(compute_us, memory_us) THEN 'communication'
         WHEN compute_us > memory_us THEN 'compute'
         ELSE 'memory'
     END AS bound,
-    CASE WHEN priced THEN work_basis ELSE 'unknown' END AS basis,
-    CASE WHEN priced THEN work_detail ELSE concat_ws(
+    CASE WHEN has_roofline THEN work_basis ELSE 'unknown' END AS basis,
+    CASE WHEN has_roofline THEN work_detail ELSE concat_ws(
         '; ',
         work_detail,
         CASE WHEN matrix_flops > 0 AND matrix_ideal_us IS NULL

@@ -4,7 +4,7 @@
 -- roofline_us: The mean call's roofline time on the target.
 -- own_roofline_us: The same on the device that it ran on.
 -- mean_us: The mean measured call, on the device that it ran on.
-WITH described AS (FROM internal.work)
+WITH described AS (FROM internal.price_inputs)
 
 SELECT
     collection, signature_id, own_device AS device, p.device AS target_device,

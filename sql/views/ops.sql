@@ -1,4 +1,4 @@
--- One row per kept input row; for Nsight Compute, per launch. Total `calls`, not this.
+-- One row per kept input row, or Nsight Compute launch. For totals, sum the view `calls`.
 -- input_shapes: Input shapes by slot, logical where the file gives both. [] is a scalar or absent.
 -- output_shapes: Output shapes, in the same way.
 -- input_dtypes: Canonical input dtypes, aligned with the shapes.

@@ -15,7 +15,7 @@ distinct_work AS (
         * EXCLUDE (collection, kind, op_type, input_shapes, over_budget, rows, calls,
             measured_calls, time_us),
         list(struct_pack(collection, calls, time_us)) AS uses
-    FROM internal.work
+    FROM internal.price_inputs
     WHERE kind = 'trace' AND NOT over_budget
     GROUP BY ALL
 ),
@@ -47,9 +47,9 @@ totals AS (
     GROUP BY ALL
 ),
 
-misfits AS (
+too_large_for_device AS (
     SELECT w.collection, t.device AS target_device, sum(w.rows) AS rows
-    FROM internal.work AS w
+    FROM internal.price_inputs AS w
     JOIN stored.devices AS t
         ON w.too_large OR if(t.device = w.device, w.hbm_bytes, w.logical_hbm_bytes) > t.memory_bytes
     WHERE w.too_large OR greatest(w.hbm_bytes, w.logical_hbm_bytes)
@@ -75,5 +75,5 @@ SELECT
     coalesce(m.rows, 0)::BIGINT AS rows_not_fitting
 FROM pairs
 LEFT JOIN totals USING (collection, target_device)
-LEFT JOIN misfits AS m USING (collection, target_device)
+LEFT JOIN too_large_for_device AS m USING (collection, target_device)
 ORDER BY collection, common_roofline_us, target_device

@@ -28,7 +28,7 @@ limits AS (
 
 -- Only descriptions whose least or greatest time is in doubt need their rows read. Those two
 -- times cover only the slowest chip of a call that chips share.
-doubted AS (
+to_check AS (
     SELECT * FROM limits
     WHERE min_us < fastest_us OR min_us = 0 OR max_us > slowest_us OR least_us IS NOT NULL
         OR chips_share_calls
@@ -43,7 +43,7 @@ checked AS (
             WHEN r.duration_us >= d.least_us THEN 'conflicting_duplicate'
         END AS reason
     FROM stored.rows AS r
-    JOIN doubted AS d USING (source_id, description_id)
+    JOIN to_check AS d USING (source_id, description_id)
 )
 
 SELECT

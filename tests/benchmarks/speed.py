@@ -32,7 +32,7 @@ import csv, sys
 from tools.perf_data_collection import memory_estimator as peer
 for row in csv.DictReader(open(sys.argv[1])):
     cells = (row[f"{side} Shapes"].strip('"').split(";") for side in ("Input", "Output"))
-    shapes = [[tuple(map(int, it.split(","))) for it in cell] for cell in cells]
+    shapes = [[tuple(map(int, shape.split(","))) for shape in cell] for cell in cells]
     peer.exceeds_memory_budget(*shapes, *peer.parse_dtype_from_template_row(row))
 """
 

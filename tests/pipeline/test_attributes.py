@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from rooflake.attributes import attribute_text, parse_record, split_attributes
-from rooflake.schema.observations import GROUP_PLACEMENT
+from rooflake.schema.recorded import GROUP_PLACEMENT
 
 VALUES = st.none() | st.text("a1 =,é", max_size=4)
 

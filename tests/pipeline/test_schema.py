@@ -3,7 +3,7 @@ import pytest
 
 from rooflake.read.batch import reject
 from rooflake.schema.devices import PEAKS
-from rooflake.schema.observations import GROUP_PLACEMENT
+from rooflake.schema.recorded import GROUP_PLACEMENT
 
 
 def test_a_column_that_a_frame_lacks_is_null():

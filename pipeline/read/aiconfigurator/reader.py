@@ -15,7 +15,7 @@ from rooflake.read.delimited.header import Names, header_key
 from rooflake.read.delimited.reader import DelimitedReader
 from rooflake.read.delimited.sheet import Sheet
 from rooflake.read.reader import Capture
-from rooflake.schema.observations import PARAMETERS
+from rooflake.schema.recorded import PARAMETERS
 
 _FIELDS = {
     "op_name": Field("text", ["op_name"], required=True),
@@ -37,7 +37,7 @@ class AiconfiguratorReader(DelimitedReader):
     kind = "table"
     vendor = "NVIDIA"
     op_table = AICONFIGURATOR
-    file_name = r"(gemm|(context|generation)_attention|moe|nccl|custom_allreduce)_perf\."
+    file_name_pattern = r"(gemm|(context|generation)_attention|moe|nccl|custom_allreduce)_perf\."
 
     def is_header(self, names: Names) -> bool:
         dtype_columns = (table.dtype_column for table in TABLE_KINDS)
@@ -96,7 +96,10 @@ def _kind_of(sheet: Sheet) -> TableKind | None:
 def _key_fields(table: TableKind) -> dict[str, Field]:
     return {
         "recipe": Field("text", [table.dtype_column], required=True),
-        **{name: Field("integer", [name], filled=True) for name in (*table.sizes, *table.counts)},
+        **{
+            name: Field("integer", [name], value_required=True)
+            for name in (*table.sizes, *table.counts)
+        },
         **{name: Field("integer", [name]) for name in table.optional},
         **{name: Field("text", [name], required=True) for name in table.labels},
     }

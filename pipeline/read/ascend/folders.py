@@ -21,11 +21,11 @@ def profiler_folders(path: Path) -> list[Path]:
     return list(path.parents[: len(names)])
 
 
-def without_slice(path: Path) -> Path:
+def unsliced_path(path: Path) -> Path:
     """Return one path for all the files into which msprof cut a long table on one day."""
     return path.with_name(_SLICE.sub(r"\1", path.name))
 
 
-def has_export_stamp(path: Path) -> bool:
+def name_has_export_time(path: Path) -> bool:
     """Return whether the name ends in the time at which msprof exported the file."""
     return re.search(r"_\d{14}\.", path.name) is not None

@@ -19,7 +19,7 @@ from rooflake.read.delimited.header import Names
 from rooflake.read.delimited.reader import DelimitedReader
 from rooflake.read.delimited.sheet import Sheet
 from rooflake.read.reader import Capture
-from rooflake.schema.observations import GROUP_PLACEMENT
+from rooflake.schema.recorded import GROUP_PLACEMENT
 
 _START = ["Start Time(us)", "Task Start Time(us)", "Task Start Time"]
 _DURATION = ["Duration(us)", "Task Duration(us)"]
@@ -30,7 +30,7 @@ FIELDS = {
     "rank": Field("integer", ["Device_id"]),
     "stream": Field("integer", ["Stream ID"]),
     "start_ns": Field("nanoseconds", _START),
-    "duration_us": Field("number", _DURATION, filled=True),
+    "duration_us": Field("number", _DURATION, value_required=True),
     **TENSOR_FIELDS,
 }
 COUNTERS = r"\((us|%|[gk]b(/s)?)\)$|ratio$|rate$|cycles$|fops$|^(mix)?block(dim|num)$|^memorybound$"
@@ -43,11 +43,11 @@ class KernelDetailsReader(DelimitedReader):
     kind = "trace"
     vendor = "HUAWEI"
     op_table = ASCEND
-    file_name = "kernel_details"
-    folder_name = folders.PROFILER_FOLDER.pattern
+    file_name_pattern = "kernel_details"
+    folder_name_pattern = folders.PROFILER_FOLDER.pattern
     profiler_folders = staticmethod(folders.profiler_folders)
-    without_slice = staticmethod(folders.without_slice)
-    has_export_stamp = staticmethod(folders.has_export_stamp)
+    unsliced_path = staticmethod(folders.unsliced_path)
+    name_has_export_time = staticmethod(folders.name_has_export_time)
 
     def is_header(self, names: Names) -> bool:
         # Start times or op names tell a trace from a per-op table.
@@ -63,8 +63,8 @@ class KernelDetailsReader(DelimitedReader):
             if rank is not None:
                 rows = rows.with_columns(rank=pl.lit(rank, pl.Int64))
             rows = _with_transfers(rows, transfers).with_columns(
-                # A name tells ops apart only where there are no shapes to do it.
-                kernel=pl.when(pl.col("input_shapes").fill_null("N/A") == "N/A").then(_NAME),
+                # A name tells ops apart only where there is no type or no shape to do it.
+                kernel=pl.when(_is_blank("input_shapes") | _is_blank("op_type")).then(_NAME),
                 call_id=pl.when("is_collective").then(_NAME),
             )
             described_by = ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
@@ -113,11 +113,15 @@ class KernelDetailsReader(DelimitedReader):
 
 class OpSummaryReader(KernelDetailsReader):
     name = "ascend_op_summary"
-    file_name = "op_summary"
+    file_name_pattern = "op_summary"
     preferred_format = KernelDetailsReader.name
 
     def is_header(self, names: Names) -> bool:
         return names.has_any("Op Name", "OP Type") and super().is_header(names)
+
+
+def _is_blank(column: str) -> pl.Expr:
+    return pl.col(column).fill_null("N/A") == "N/A"
 
 
 def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:

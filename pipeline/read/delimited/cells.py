@@ -27,7 +27,7 @@ class Field:
     titles: Sequence[str]
     required: bool = False
     """Whether a file without the column fails."""
-    filled: bool = False
+    value_required: bool = False
     """Whether, besides that, a row without a number in it is rejected."""
     missing: tuple[str, ...] = NOT_RECORDED
     """The cells, in lower case, that mean "not recorded"."""
@@ -97,8 +97,8 @@ def parse_plain_numbers(
         must_be_finite = field.kind == "number" and "nan" not in field.missing
         if must_be_finite and not parsed[name].is_finite().all():
             return False
-        if field.filled or nulls[name] == blanks[name]:
-            return not (field.filled and nulls[name])
+        if field.value_required or nulls[name] == blanks[name]:
+            return not (field.value_required and nulls[name])
         return bool(nulls[name] == blanks[name] + (text[name] == "N/A").sum())
 
     return parsed, [name for name, field in fields.items() if not is_done(name, field)]
@@ -149,5 +149,5 @@ def parse_any_spelling(
     detail = f"{field.titles[0]} is '" + cell + f"', not {expected}"
     if field.rejects:
         frame = reject(frame, ~valid & pl.col("cell").is_not_null(), "not_a_number", detail)
-        frame = reject(frame, ~valid & field.filled, "empty_cell", detail)
+        frame = reject(frame, ~valid & field.value_required, "empty_cell", detail)
     return frame.with_columns(pl.when(valid).then(value).alias(name)).drop("cell", "plain")

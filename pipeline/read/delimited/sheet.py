@@ -127,7 +127,7 @@ class Sheet:
                 others.pop(cells[name], None)
                 if wanted.kind != "text":
                     numbers[name] = replace(wanted, titles=[self.header.titles[position]])
-            elif wanted.required or wanted.filled:
+            elif wanted.required or wanted.value_required:
                 titles = " or ".join(f"'{title}'" for title in wanted.titles)
                 raise SourceError(
                     f"line {self.header.line}: no column is named {titles}; export the file again"

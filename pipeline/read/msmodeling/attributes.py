@@ -9,8 +9,8 @@ from rooflake.read.ascend.columns import TENSOR_FIELDS
 from rooflake.read.delimited.cells import recorded
 from rooflake.read.delimited.header import header_key
 from rooflake.read.delimited.sheet import Sheet
-from rooflake.schema.observations import PARAMETERS
-from rooflake.tensors.columns import first, where
+from rooflake.schema.recorded import PARAMETERS
+from rooflake.tensors.columns import coalesce, where
 
 _CHANGES_COST = re.compile(r"^runtime(?!source|metadata|operatorinput)|^avgseqlen$|^epsize$")
 _NO_EFFECT_ON_COST = re.compile(
@@ -55,9 +55,9 @@ def with_parameters(descriptions: pl.DataFrame) -> pl.DataFrame:
         # msmodeling writes 0 for a size that it does not know.
         values = [where(value > 0, value) if dtype.is_numeric() else value for value in values]
         if values:
-            fields[field] = first(*values)
+            fields[field] = coalesce(*values)
     if (mode := stated.get("runtime_sparse_mode")) is not None:
         is_causal = mode.is_in([_TOP_LEFT_CAUSAL, _BOTTOM_RIGHT_CAUSAL])
-        fields["causal"] = first(fields.get("causal"), where(is_causal, then=True))
+        fields["causal"] = coalesce(fields.get("causal"), where(is_causal, then=True))
         fields["top_left_mask"] = mode == _TOP_LEFT_CAUSAL
     return descriptions.with_columns(PARAMETERS.record(fields))

@@ -16,7 +16,7 @@ from rooflake.read.delimited.reader import TABLE_EXTENSION, DelimitedReader
 from rooflake.read.delimited.sheet import Sheet
 from rooflake.read.msmodeling.attributes import attributes_of_rows, with_parameters
 from rooflake.read.msmodeling.op_table import ANY_VENDOR
-from rooflake.schema.observations import DESCRIPTION, GROUP_PLACEMENT
+from rooflake.schema.recorded import DESCRIPTION_FIELDS, GROUP_PLACEMENT
 
 # A row's time is the first of these that holds one, which is msmodeling's own order.
 _DURATIONS = (
@@ -29,12 +29,12 @@ _COUNTERS = r"^(profiling|microbench)?(average|median|std)|^microbench"
 # What `rooflake export` adds, for the parts of a signature that msmodeling has no column for.
 _EXPORTED_FIELDS = {
     name: Field("integer" if sql_type == "BIGINT" else "text", [f"rooflake {name}"])
-    for name, sql_type, _ in DESCRIPTION.columns
+    for name, sql_type, _ in DESCRIPTION_FIELDS.columns
     if name not in (*TENSOR_FIELDS, "op_type")
 }
 _COLLECTIVE_FIELDS = {
-    "message_bytes": Field("integer", ["message_bytes"], filled=True),
-    "group_size": Field("integer", ["num_devices"], filled=True),
+    "message_bytes": Field("integer", ["message_bytes"], value_required=True),
+    "group_size": Field("integer", ["num_devices"], value_required=True),
     "tier": Field("integer", ["topology_tier"]),
     "input_dtypes": Field("text", ["dtype"]),
     "duration_us": Field("number", ["Duration(us)", "Average Duration(us)"]),
@@ -84,7 +84,7 @@ class CollectiveTableReader(DelimitedReader):
     name = "msmodeling_hcom"
     kind = "table"
     vendor = "HUAWEI"
-    file_name = "hcom_"
+    file_name_pattern = "hcom_"
 
     def is_header(self, names: Names) -> bool:
         return names.has("message_bytes", "num_devices") and not names.has("collective")

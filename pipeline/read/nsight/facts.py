@@ -7,7 +7,7 @@ import polars as pl
 from rooflake.attributes import attribute_text
 from rooflake.read.batch import Batch, reject, split_descriptions, unmeasured_if_zero
 from rooflake.read.delimited.header import header_key
-from rooflake.schema.observations import GPU_LAUNCH
+from rooflake.schema.recorded import GPU_LAUNCH
 
 
 class Fact(NamedTuple):

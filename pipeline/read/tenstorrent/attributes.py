@@ -5,7 +5,7 @@ import polars as pl
 from rooflake.attributes import attribute_text
 from rooflake.devices.profile import FIDELITIES
 from rooflake.read.delimited.cells import recorded
-from rooflake.schema.observations import GROUP_PLACEMENT, PARAMETERS
+from rooflake.schema.recorded import GROUP_PLACEMENT, PARAMETERS
 
 _RENAMED = {"MinimalMatmul": "Matmul", "OptimizedConvNew": "Conv2d", "BinaryNg": "Binary"}
 # Whole names only: LayerNormPreAllGather moves nothing between chips.

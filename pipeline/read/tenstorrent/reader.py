@@ -53,7 +53,7 @@ class OpsReportReader(DelimitedReader):
     kind = "trace"
     vendor = "TENSTORRENT"
     op_table = TENSTORRENT
-    file_name = "ops_perf_results"
+    file_name_pattern = "ops_perf_results"
     is_whole_run = True
     chips_share_calls = True
 
@@ -72,16 +72,16 @@ class OpsReportReader(DelimitedReader):
         tensors, used = tensor_fields(sheet), list(_USED_COUNTERS.values())
         # The chips of a call can be anywhere in the file, so blocks wait on disk until its end.
         with TemporaryDirectory(prefix="rooflake-") as folder:
-            waiting, outlines = list[list[Path]](), []
+            waiting, call_columns = list[list[Path]](), []
             for block in sheet.blocks(FIELDS | tensors, counters=COUNTERS, used_counters=used):
                 batch = _describe(_only_device_ops(block), list(tensors), sheet)
-                outlines.append(_outline(batch.rows, sheet))
+                call_columns.append(_call_columns(batch.rows, sheet))
                 waiting.append([Path(folder, f"{part}_{len(waiting)}") for part in ("rows", "ops")])
                 batch.rows.drop("architecture").write_ipc(waiting[-1][0])
                 batch.descriptions.write_ipc(waiting[-1][1])
-            if not outlines:
+            if not call_columns:
                 return
-            outline = pl.concat(outlines)
+            outline = pl.concat(call_columns)
             clock_ghz = outline.select(pl.col("clock_ghz").median().round(3)).item()
             architecture = _architecture(outline["architecture"], clock_ghz)
             calls, done = _calls(outline), 0
@@ -133,7 +133,7 @@ def _counter(sheet: Sheet, name: str) -> pl.Expr:
     return pl.col(f"number_{keys.index(key)}") if key in keys else pl.lit(None, pl.Float64)
 
 
-def _outline(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
+def _call_columns(rows: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
     """Return the few narrow columns from which calls, the clock and the architecture are found."""
     names = rows["op_name"].drop_nulls().unique()
     cycles = _counter(sheet, "end_cycle") - _counter(sheet, "start_cycle")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from rooflake.tensors.columns import first, holds, least, where
+from rooflake.tensors.columns import coalesce, holds, minimum, where
 from rooflake.tensors.operands import Tensor
 
 _WIDEST_HEAD = 576
@@ -28,7 +28,7 @@ class Layout:
         """Return the tensor's length along an axis; NULL where the layout has none."""
         position = self.name.str.find(letter, literal=True)
         fits = tensor.rank == self.name.str.len_bytes()
-        return first(*(where(fits & (position == axis), tensor.dim(axis)) for axis in range(4)))
+        return coalesce(*(where(fits & (position == axis), tensor.dim(axis)) for axis in range(4)))
 
     def fits(self, q: Tensor, k: Tensor) -> pl.Series:
         """Return whether both have one batch, and the key heads divide the query heads."""
@@ -37,7 +37,7 @@ class Layout:
         return ~holds(other_batch | odd_heads)
 
     def tokens(self, tensor: Tensor) -> pl.Series:
-        return first(self.axis(tensor, "T"), self.axis(tensor, "B") * self.axis(tensor, "S"))
+        return coalesce(self.axis(tensor, "T"), self.axis(tensor, "B") * self.axis(tensor, "S"))
 
 
 def find_layout(
@@ -53,7 +53,7 @@ def find_layout(
 
     one_head_wide = (q2 <= _WIDEST_HEAD) & (paged | (q2 == k2))
     packed = (stats.rank == 3) | (
-        ~has_stats & lengths.present & ((lengths.elements != q0) | paged) & one_head_wide
+        ~has_stats & lengths.has_dimensions & ((lengths.elements != q0) | paged) & one_head_wide
     )
     # Q and K share the batch axis; if that does not decide, sequences are longer than batches.
     undecided = ~has_stats & ~paged & (q0 == k0) & (q1 == k1)
@@ -77,6 +77,6 @@ def find_layout(
     guessed = where(
         q.rank == 4,
         both & ~has_stats & ~paged,
-        undecided & ~packed & (q0 != q1) & (least(q0, q1) > 1),
+        undecided & ~packed & (q0 != q1) & (minimum(q0, q1) > 1),
     )
-    return Layout(first(stated, inferred), stated.is_null() & holds(guessed))
+    return Layout(coalesce(stated, inferred), stated.is_null() & holds(guessed))

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from rooflake.tensors.columns import first, holds, least, most, where
-from rooflake.work.model import Caveat, Ops
+from rooflake.tensors.columns import coalesce, holds, maximum, minimum, where
+from rooflake.work.model import Caveat, OpContext
 
 NO_LENGTHS = "no sequence lengths: only the new tokens are counted"
 _TOTALS = ("pairs", "keys", "keys_read")
@@ -26,14 +26,14 @@ class Mask(NamedTuple):
         """Return the scores of one head in a sequence whose last tokens are the queries."""
 
         def triangle(length: pl.Series) -> pl.Series:
-            ramp = least(length, self.window)
+            ramp = minimum(length, self.window)
             return ramp * (ramp + 1) / 2 + (length - ramp) * ramp
 
-        masked = triangle(keys) - triangle(most(keys - queries, 0))
-        return where(self.causal, masked, queries * least(keys, self.window))
+        masked = triangle(keys) - triangle(maximum(keys - queries, 0))
+        return where(self.causal, masked, queries * minimum(keys, self.window))
 
     def keys_read(self, queries: pl.Series, keys: pl.Series) -> pl.Series:
-        return least(keys, self.window + queries - 1)
+        return minimum(keys, self.window + queries - 1)
 
 
 class Span(NamedTuple):
@@ -61,16 +61,16 @@ class Sequences(NamedTuple):
     """Whether the queries come with lengths, and so may not fill their tensor."""
     keys_padded: pl.Series
 
-    def span(self, ops: Ops, mask: Mask) -> Span:
+    def span(self, ops: OpContext, mask: Mask) -> Span:
         """Use listed lengths, else their mean, else the shapes, else the least there can be."""
-        sequences = first(self.number, self.tokens)
+        sequences = coalesce(self.number, self.tokens)
         queries = self.tokens / sequences
         # A pool, or a padded cache, may hold little more than the new tokens.
         part_filled = self.paged | self.keys_padded
         mean = where(part_filled, ops.size("mean_key_length"))
         room = where(self.paged, None, self.cached / sequences)
-        keys = where(part_filled, least(first(mean, queries), room), room)
-        keys = where(ops.parameter("top_left_mask"), least(keys, queries), keys)
+        keys = where(part_filled, minimum(coalesce(mean, queries), room), room)
+        keys = where(ops.parameter("top_left_mask"), minimum(keys, queries), keys)
         # A chip in a ring meets every chip's keys; under a causal mask the first, only its own.
         ring = ops.size("ring_size").fill_null(1)
         pairs = sequences * mask.pairs(queries, where(mask.causal, keys, keys * ring))
@@ -95,13 +95,13 @@ class Sequences(NamedTuple):
         ]
         return Span(
             sequences,
-            pairs=first(listed["pairs"], pairs),
-            keys=first(listed["keys"], sequences * keys),
-            keys_read=first(listed["keys_read"], sequences * mask.keys_read(queries, keys)),
+            pairs=coalesce(listed["pairs"], pairs),
+            keys=coalesce(listed["keys"], sequences * keys),
+            keys_read=coalesce(listed["keys_read"], sequences * mask.keys_read(queries, keys)),
             caveats=caveats,
         )
 
-    def _listed_totals(self, ops: Ops, mask: Mask, mean_queries: pl.Series) -> pl.DataFrame:
+    def _listed_totals(self, ops: OpContext, mask: Mask, mean_queries: pl.Series) -> pl.DataFrame:
         """Sum `pairs`, `keys` and `keys_read` over listed lengths. NULL for an op with no list."""
         lists = pl.DataFrame(map(ops.parameter, ("key_lengths", "query_lengths")))
         if not lists["key_lengths"].count():
@@ -119,7 +119,7 @@ class Sequences(NamedTuple):
 
         # Packed (TND) tensors list running totals, but a paged cache always lists plain lengths.
         keys = lengths("key_lengths", self.packed & ~self.paged)
-        queries = first(lengths("query_lengths", self.packed), mean_queries.gather(row))
+        queries = coalesce(lengths("query_lengths", self.packed), mean_queries.gather(row))
         mask = Mask(*(column.gather(row) for column in mask))
         totals = pl.select(
             row=row,

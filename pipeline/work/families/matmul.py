@@ -14,19 +14,19 @@ from rooflake.work.families.matrices import (
     quantised_dtype,
 )
 from rooflake.work.families.vector import vector_dtype
-from rooflake.work.model import Caveat, Ops, Work
+from rooflake.work.model import Caveat, OpContext, Work
 
 
 def matmul(
-    ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor, *, quantised: bool = False
+    ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor, *, quantised: bool = False
 ) -> Work:
     """FLOPs = 2 x batch x m x n x k. The result's shape tells which operands are transposed."""
     left, right, out = matrix(a, quantised), matrix(b, quantised), matrix(result)
     caveats = []
-    if not result.present.all():
+    if not result.has_dimensions.all():
         turn_a, turn_b = ops.parameter("transpose_a"), ops.parameter("transpose_b")
-        out = out.where(result.present, implied_result(left, right, turn_a, turn_b))
-        ambiguous = ~result.present & turn_a.is_null() & turn_b.is_null()
+        out = out.where(result.has_dimensions, implied_result(left, right, turn_a, turn_b))
+        ambiguous = ~result.has_dimensions & turn_a.is_null() & turn_b.is_null()
         ambiguous &= (left.rows == right.rows) & (left.columns == right.columns)
         ambiguous &= left.rows != left.columns
         caveats.append(Caveat("assumed", "B is taken to be the transposed one", ambiguous))
@@ -41,17 +41,17 @@ def matmul(
     )
 
 
-def transposed_batch(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
+def transposed_batch(ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
     """Multiply [m,b,k] or [b,m,k] by [b,k,n]: the batch axis of A and the result may be second."""
     right = matrix(b)
     k, n = right.along(a.dim(-1), by_rows=True)
     m = a.elements / (right.batch * k)
     fits = (a.dim(0) == right.batch) | (a.dim(1) == right.batch)
-    fits &= (k == a.dim(-1)) & (~result.present | (result.elements == right.batch * m * n))
+    fits &= (k == a.dim(-1)) & (~result.has_dimensions | (result.elements == right.batch * m * n))
     return _work(ops, a, b, bias, result, Product(right.batch, m, n, k).only(fits))
 
 
-def all_gather_matmul(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
+def all_gather_matmul(ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
     """Gather A and multiply. The result has every rank's rows, which tells the group's size."""
     share, out = matrix(a), matrix(result)
     ranks = _if_whole(out.rows / share.rows)
@@ -59,7 +59,9 @@ def all_gather_matmul(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tens
     return _fused(_work(ops, a, b, bias, result, sizes), "all_gather", ranks, a.bytes)
 
 
-def matmul_reduce_scatter(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
+def matmul_reduce_scatter(
+    ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor
+) -> Work:
     """Multiply and scatter. The result has one rank's rows, which tells the group's size."""
     left, share = matrix(a), matrix(result)
     ranks = _if_whole(left.rows / share.rows)
@@ -68,7 +70,9 @@ def matmul_reduce_scatter(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: 
     return _fused(work, "reduce_scatter", ranks, result.bytes * ranks)
 
 
-def matmul_in_unknown_group(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
+def matmul_in_unknown_group(
+    ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor
+) -> Work:
     """Count only the product, for a fused collective whose shapes do not tell the group's size."""
     left, right = matrix(a, quantised=True), matrix(b, quantised=True)
     k, n = right.along(left.columns, by_rows=True)
@@ -78,14 +82,16 @@ def matmul_in_unknown_group(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result
     return replace(work, caveats=[caveat], compute_dtype=quantised_dtype(a))
 
 
-def matmul_in_stated_group(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor) -> Work:
+def matmul_in_stated_group(
+    ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor
+) -> Work:
     """Multiply this chip's rows of A by all of B, for a fused collective that the row sizes."""
     left, right = matrix(a), matrix(b)
     work = _work(ops, a, b, bias, result, Product(left.batch, left.rows, right.columns, right.rows))
     return replace(work, caveats=[Caveat("lower_bound", "only this chip's rows of A are counted")])
 
 
-def latent_prolog(ops: Ops, x: Tensor, weights: tuple[Tensor, ...], result: Tensor) -> Work:
+def latent_prolog(ops: OpContext, x: Tensor, weights: tuple[Tensor, ...], result: Tensor) -> Work:
     """FLOPs = 2 x tokens x weight elements, for the projections before latent attention (MLA)."""
     tokens, hidden = x.elements / x.dim(-1), x.dim(-1)
     elements = sum((weight.elements for weight in weights[1:]), weights[0].elements)
@@ -104,9 +110,11 @@ def latent_prolog(ops: Ops, x: Tensor, weights: tuple[Tensor, ...], result: Tens
     )
 
 
-def _work(ops: Ops, a: Tensor, b: Tensor, bias: Tensor, result: Tensor, sizes: Product) -> Work:
+def _work(
+    ops: OpContext, a: Tensor, b: Tensor, bias: Tensor, result: Tensor, sizes: Product
+) -> Work:
     # A bias or a scale costs one vector FLOP for each result.
-    has_epilogue = bias.present | (ops.input_bytes > a.bytes + b.bytes)
+    has_epilogue = bias.has_dimensions | (ops.input_bytes > a.bytes + b.bytes)
     return Work(
         traffic_bytes=ops.tensor_bytes,
         matrix_flops=sizes.flops,

@@ -5,10 +5,10 @@ from typing import Self
 
 import polars as pl
 
-from rooflake.tensors.columns import first, holds, least, most, per_name, where
+from rooflake.tensors.columns import coalesce, holds, maximum, minimum, per_name, where
 from rooflake.tensors.dtypes import canonical_dtype
 from rooflake.tensors.operands import Tensor
-from rooflake.work.model import Ops
+from rooflake.work.model import OpContext
 
 _NZ_ROWS = 16
 _INT4_PER_WORD = 8
@@ -53,10 +53,10 @@ class Product(_Sizes):
         return Product(*(where(fits, size) for size in vars(self).values()))
 
 
-def stated_dtype(ops: Ops, operand: Tensor) -> pl.Series:
+def stated_dtype(ops: OpContext, operand: Tensor) -> pl.Series:
     """Return the dtype that the row says the op computes in, or else the operand's."""
     stated = per_name(ops.parameter("compute_dtype"), canonical_dtype, pl.String)
-    return first(stated, operand.dtype)
+    return coalesce(stated, operand.dtype)
 
 
 def quantised_dtype(tensor: Tensor) -> pl.Series:
@@ -71,7 +71,7 @@ def matrix(tensor: Tensor, quantised: bool = False) -> Matrix:
     # Some rows say FRACTAL_NZ but print the plain shape.
     tiled = tensor.format.str.starts_with("FRACTAL_NZ") & (tensor.rank >= 4) & (rows == _NZ_ROWS)
     if tiled.any():
-        padding = where(tiled, most(columns, _NZ_ROWS) - 1, 0.0)
+        padding = where(tiled, maximum(columns, _NZ_ROWS) - 1, 0.0)
         rows = where(tiled, tensor.dim(-3) * rows, rows)
         columns = where(tiled, tensor.dim(-4) * columns, columns)
     # An empty matrix hides its batch, and has no FLOPs whatever that is.
@@ -93,7 +93,7 @@ def product(a: Matrix, b: Matrix, result: Matrix) -> Product:
         & _agree(a_k, b_k, a.padding, b.padding)
         & ((broadcasts & (result.batch <= a.batch * b.batch)) | (m * n * a_k == 0))
     )
-    sizes = least(m, result.rows), least(n, result.columns), least(a_k, b_k)
+    sizes = minimum(m, result.rows), minimum(n, result.columns), minimum(a_k, b_k)
     return Product(result.batch, *sizes).only(fits)
 
 
@@ -103,11 +103,11 @@ def implied_result(a: Matrix, b: Matrix, turn_a: pl.Series, turn_b: pl.Series) -
     def sums_with_b(length: pl.Series) -> pl.Series:
         return _agree(length, b.rows, a.padding, b.padding)
 
-    turn_a = first(turn_a, ~holds(sums_with_b(a.columns) | (a.columns == b.columns)))
+    turn_a = coalesce(turn_a, ~holds(sums_with_b(a.columns) | (a.columns == b.columns)))
     k = where(turn_a, a.rows, a.columns)
-    turn_b = first(turn_b, ~holds(sums_with_b(k)))
+    turn_b = coalesce(turn_b, ~holds(sums_with_b(k)))
     m, n = where(turn_a, a.columns, a.rows), where(turn_b, b.rows, b.columns)
-    return Matrix(most(a.batch, b.batch), m, n)
+    return Matrix(maximum(a.batch, b.batch), m, n)
 
 
 def _agree(

@@ -2,9 +2,9 @@
 
 import polars as pl
 
-from rooflake.tensors.columns import most, where
+from rooflake.tensors.columns import maximum, where
 from rooflake.tensors.operands import Tensor
-from rooflake.work.model import Caveat, Ops, Work
+from rooflake.work.model import Caveat, OpContext, Work
 
 _VECTOR_DTYPES = {
     **{dtype: dtype for dtype in ("float64", "float32", "float16", "bfloat16")},
@@ -19,7 +19,9 @@ def vector_dtype(dtype: pl.Series) -> pl.Series:
     return dtype.replace_strict(_VECTOR_DTYPES, default="float16")
 
 
-def vector_work(ops: Ops, elements: pl.Series, traffic_bytes: pl.Series, *caveats: Caveat) -> Work:
+def vector_work(
+    ops: OpContext, elements: pl.Series, traffic_bytes: pl.Series, *caveats: Caveat
+) -> Work:
     """FLOPs = elements x the op type's FLOPs per element. Integer and boolean ops have none."""
     is_float = ops.dtype.str.contains("float|complex|fp4")
     return Work(
@@ -31,25 +33,25 @@ def vector_work(ops: Ops, elements: pl.Series, traffic_bytes: pl.Series, *caveat
     )
 
 
-def streaming(ops: Ops, x: Tensor, result: Tensor) -> Work:
+def streaming(ops: OpContext, x: Tensor, result: Tensor) -> Work:
     """Move every tensor once, and compute on each element of the larger of `x` and `result`."""
-    return vector_work(ops, most(x.elements, result.elements), ops.tensor_bytes)
+    return vector_work(ops, maximum(x.elements, result.elements), ops.tensor_bytes)
 
 
-def sort(ops: Ops, x: Tensor, result: Tensor) -> Work:
+def sort(ops: OpContext, x: Tensor, result: Tensor) -> Work:
     """Count one pass of a sort or top-k. The true number depends on the algorithm and the data."""
     caveat = Caveat("lower_bound", "one pass over the data is counted")
-    return vector_work(ops, most(x.elements, result.elements), ops.tensor_bytes, caveat)
+    return vector_work(ops, maximum(x.elements, result.elements), ops.tensor_bytes, caveat)
 
 
-def foreach(ops: Ops, x: Tensor) -> Work:
+def foreach(ops: OpContext, x: Tensor) -> Work:
     """Apply one op to lists of tensors, of which `x` is the first."""
     # Without outputs it is not known where the first list ends.
     written = where(ops.output_bytes > 0, ops.output_bytes, x.bytes)
     return vector_work(ops, (written / x.element_bytes).fill_null(0), ops.tensor_bytes)
 
 
-def rotate_by_table(ops: Ops, positions: Tensor, query: Tensor, key: Tensor) -> Work:
+def rotate_by_table(ops: OpContext, positions: Tensor, query: Tensor, key: Tensor) -> Work:
     """Apply rotary embedding from a table for all positions, of which few rows are read."""
     return Work(
         traffic_bytes=positions.bytes + query.bytes + key.bytes + ops.output_bytes,
@@ -60,7 +62,7 @@ def rotate_by_table(ops: Ops, positions: Tensor, query: Tensor, key: Tensor) -> 
     )
 
 
-def first_operand(ops: Ops, x: Tensor) -> Work:
+def first_operand(ops: OpContext, x: Tensor) -> Work:
     """Read and write only `x`, for a hand-written kernel that lists whole buffers beside it."""
     caveat = Caveat("lower_bound", "only the first operand is counted, read and written once")
     return vector_work(ops, x.elements, 2 * x.bytes, caveat)

@@ -1,7 +1,7 @@
 -- Up to 2,000 rows of the benchmark table $name on each device, compared one by one.
 WITH
 described AS MATERIALIZED (
-    FROM internal.work
+    FROM internal.price_inputs
     WHERE collection = $name AND NOT over_budget AND own_roofline_us > 0 AND op_class <> 'unknown'
     ORDER BY signature_id
     LIMIT 2000

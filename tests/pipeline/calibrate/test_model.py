@@ -12,7 +12,7 @@ def test_four_in_five_noisy_times_fall_in_their_intervals():
     space = Space(
         series=np.zeros(count, int),
         sizes=sizes,
-        shapes=np.arange(count),
+        holdout_group=np.arange(count),
         sweeps=False,
         extent=logs,
         log_roofline=logs[:, 0],
@@ -21,5 +21,5 @@ def test_four_in_five_noisy_times_fall_in_their_intervals():
     )
     true_us, hidden = sizes[:, 0] * random.lognormal(0.5, 0.1, count), random.random(count) < 0.3
     found = learn(space, np.where(hidden, np.nan, true_us))
-    inside = np.abs(np.log(true_us / found.predicted_us)) < np.log(found.width)
+    inside = np.abs(np.log(true_us / found.predicted_us)) < np.log(found.interval_factor)
     assert inside[hidden].mean() == pytest.approx(0.8, abs=0.06)

@@ -13,7 +13,7 @@ def grid(kept):
     return Space(
         series=np.zeros(len(steps), int),
         sizes=2.0**steps,
-        shapes=steps[:, 1] * 5 + steps[:, 2],
+        holdout_group=steps[:, 1] * 5 + steps[:, 2],
         sweeps=True,
         extent=logs,
         log_roofline=logs.sum(axis=1),
@@ -30,12 +30,12 @@ def test_no_op_sees_its_own_time_nor_with_an_unseen_shape_that_shapes(seed, shar
     everywhere = np.ones(len(space.series), bool)
     time = space.log_roofline + random.normal(size=len(everywhere))
     own = np.arange(len(time)) == random.integers(len(time))
-    secret = space.shapes == space.shapes[own] if unseen else own
+    secret = space.holdout_group == space.holdout_group[own] if unseen else own
 
     def seen(times):
-        evidence = Neighbours(space).evidence(times, everywhere, everywhere & unseen)
+        first_guess = Neighbours(space).first_guess(times, everywhere, everywhere & unseen)
         # The guess is the first feature. Its weights are shared, and so depend on every time.
-        return evidence.features[own][0, 1:], evidence.guess[own]
+        return first_guess.features[own][0, 1:], first_guess.log_time[own]
 
     (before, guess), (after, moved) = seen(time), seen(time + 3 * secret)
     same = np.isclose(before, after, equal_nan=True)

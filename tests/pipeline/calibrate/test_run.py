@@ -8,7 +8,7 @@ from nvidia_tables import gemm, gemm_grid, gemm_us, nccl
 import rooflake
 from rooflake import sql
 from rooflake.calibrate import calibrate
-from rooflake.calibrate.figures import fit_figures
+from rooflake.calibrate.figures import fit_device_parameters
 from rooflake.devices import Catalog
 from rooflake.errors import UsageError
 
@@ -117,7 +117,7 @@ def test_the_fit_ignores_lower_bounds_and_resists_outliers(world):
     slow = ops.with_columns(pl.col("duration_us") * 10)
 
     def fitted(*parts):
-        row, _ = fit_figures(pl.concat(parts), Catalog.load().get("H100_SXM"))
+        row, _ = fit_device_parameters(pl.concat(parts), Catalog.load().get("H100_SXM"))
         return row["compute_efficiency"], row["memory_efficiency"], row["matrix_static_us"]
 
     assert fitted(ops, slow.with_columns(basis=pl.lit("lower_bound"))) == fitted(ops)

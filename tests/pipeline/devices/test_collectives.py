@@ -11,7 +11,7 @@ from rooflake.attributes import parse_record
 from rooflake.devices import Catalog, DeviceProfile, Placement, collective_costs, collective_us
 from rooflake.devices.algorithms import COLLECTIVES
 from rooflake.devices.tables import collective_cost_rows
-from rooflake.schema.observations import GROUP_PLACEMENT
+from rooflake.schema.recorded import GROUP_PLACEMENT
 
 CATALOG = Catalog.load()
 A2, A3 = CATALOG.get("ATLAS_800_A2_376T_64G"), CATALOG.get("ATLAS_800_A3_560T_128G_DIE")

@@ -136,7 +136,7 @@ def test_a_stopped_backfill_resumes(data, lake, monkeypatch):
         write_trace(data / f"night{night}", [op(us=night + 1.0)])
 
     def two_then_stop(jobs, root):
-        yield from (read.read_batch([job], root) for job in jobs[:2])
+        yield from (read.read_files([job], root) for job in jobs[:2])
         raise KeyboardInterrupt
 
     monkeypatch.setattr(steps, "_LEAST_SECONDS_BETWEEN_COMMITS", 0)
@@ -184,7 +184,7 @@ def test_a_transient_fault_raises_for_a_retry_or_else_fails_only_its_file(data, 
         patch.setattr(read, "digests_of", digests_of)
         jobs = plan(request_for(data, lake, device=A2)).jobs
         with pytest.raises(SourceError, match="Input/output error"):
-            read.read_batch(jobs, str(lake), will_retry=True)
+            read.read_files(jobs, str(lake), will_retry=True)
         summary = backfill(data, lake)
     assert (summary.landed, list(summary.failed)) == (1, [str(flaky)])
     assert value(lake, "SELECT count(*) FROM stored.rows") == 2
@@ -195,7 +195,7 @@ def test_a_transient_fault_raises_for_a_retry_or_else_fails_only_its_file(data, 
 def test_a_commit_leaves_its_edits_as_they_were(data, lake):
     write_trace(data, [op()])
     planned = plan(request_for(data, lake, device=A2))
-    result = read.read_batch(planned.jobs, str(lake))
+    result = read.read_files(planned.jobs, str(lake))
     planned.edits.sources += result.sources
     planned.edits.segments += result.segments
     before = copy.deepcopy(planned.edits)

@@ -267,3 +267,11 @@ def test_a_tables_extra_columns_tell_rows_apart(data, lake):
     assert rows(
         land(data, lake), "SELECT count(DISTINCT signature_id), max(duration_us) FROM ops"
     ) == [(2, 7)]
+
+
+def test_ops_without_a_type_are_told_apart_by_their_names(data, lake):
+    lines = [f'{name},,5,"8,8;8,8",FLOAT;FLOAT' for name in ("Add_1", "Add_2", "Mul_3")]
+    header = "Name,Type,Duration(us),Input Shapes,Input Data Types"
+    (data / "kernel_details.csv").write_text("\n".join([header, *lines, ""]))
+    query = "SELECT min(op), count(*) FROM ops GROUP BY signature_id ORDER BY 1"
+    assert rows(land(data, lake), query) == [("Add", 2), ("Mul", 1)]

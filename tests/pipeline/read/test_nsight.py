@@ -8,7 +8,7 @@ from nsight_exports import details, launch, raw
 from rooflake.errors import SourceError
 from rooflake.read.delimited import sheet as sheets
 from rooflake.read.nsight.metrics import base_unit
-from rooflake.read.readers import open_profile
+from rooflake.read.readers import open_source
 
 TIME = "gpu__time_duration.sum"
 both_pages = pytest.mark.parametrize("page", [details, raw])
@@ -247,7 +247,7 @@ def test_an_old_export_is_dated_by_its_first_launch(tmp_path):
     columns, metrics = launch(cc=None)
     path = tmp_path / "ncu.csv"
     path.write_text(details((columns | {"Kernel Time": "2023-May-07 19:59:29"}, metrics)))
-    with open_profile(path) as (reader, file):
+    with open_source(path) as (reader, file):
         assert reader.inspect(file).date == datetime.date(2023, 5, 7)
 
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from rooflake.errors import SourceError
 from rooflake.read.delimited import sheet as sheet_module
 from rooflake.read.delimited.cells import Field
-from rooflake.read.readers import NotAProfileError, open_profile
+from rooflake.read.readers import NotAProfileError, open_source
 
 HEADER = ["Name", "Type", "Start Time(us)", "Duration(us)", "Input Shapes", "aic_mac_ratio"]
 ROWS = [
@@ -23,7 +23,7 @@ ROWS = [
 FIELDS = {
     "name": Field("text", ["Name"]),
     "start_ns": Field("nanoseconds", ["Start Time(us)"]),
-    "us": Field("number", ["Duration(us)"], filled=True),
+    "us": Field("number", ["Duration(us)"], value_required=True),
     "shapes": Field("text", ["Input Shapes"]),
 }
 CLEAN = [
@@ -42,7 +42,7 @@ def text_of(rows=ROWS, header=HEADER, **dialect):
 def read(folder, content, name="kernel_details.csv", encoding=None):
     path = folder / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    with open_profile(path, encoding) as (reader, file):
+    with open_source(path, encoding) as (reader, file):
         return pl.concat(reader.sheet_of(file).blocks(FIELDS, counters="ratio"))
 
 

@@ -151,7 +151,7 @@ def test_projections(mixed):
 def test_padding_is_not_projected_onto_other_devices(mixed, amount):
     query = f"""
         WITH padded AS (
-            SELECT * REPLACE (7 AS {amount}, 5 AS logical_{amount}) FROM internal.work
+            SELECT * REPLACE (7 AS {amount}, 5 AS logical_{amount}) FROM internal.price_inputs
         )
         SELECT DISTINCT device = own_device, {amount} FROM project('padded') ORDER BY 1"""
     assert rows(mixed, query) == [(False, 5), (True, 7)]

@@ -6,16 +6,18 @@ import polars as pl
 
 from rooflake.hbm.footprint import with_hbm_bytes
 from rooflake.schema.derived import AMOUNTS, PRICES
-from rooflake.tensors.columns import Value, first, where
+from rooflake.tensors.columns import Value, coalesce, where
 from rooflake.tensors.operands import Tensors, parse_tensors
 from rooflake.tensors.text import SIDES
 from rooflake.work.basis import MATRIX_SIZES, weakest, with_basis
 from rooflake.work.model import Model, Work
-from rooflake.work.op_table import Models, OpTable, choose_models
+from rooflake.work.op_table import ChosenModels, OpTable, choose_models
 from rooflake.work.signature import with_signature
 
 
-def with_flops_and_traffic(ops: pl.DataFrame, tensors: Tensors, models: Models) -> pl.DataFrame:
+def with_flops_and_traffic(
+    ops: pl.DataFrame, tensors: Tensors, models: ChosenModels
+) -> pl.DataFrame:
     """Add each op's class, FLOPs, traffic and matrix sizes, and the basis that they rest on."""
     parameters, results = ops.select(pl.col("parameters").struct.unnest()), []
     for (number,), group in models.of_op.with_row_index("row").group_by("model"):
@@ -78,5 +80,5 @@ def with_logical_work(ops: pl.DataFrame, op_table: OpTable) -> pl.DataFrame:
             f"logical_{name}": where(differs, logical[name].gather(row), ops[name])
             for name in amounts
         },
-        **{name: first(logical[name].gather(row), ops[name]) for name in MATRIX_SIZES},
+        **{name: coalesce(logical[name].gather(row), ops[name]) for name in MATRIX_SIZES},
     )

@@ -64,14 +64,15 @@ def _tensors(side: str) -> tuple[Column, ...]:
     )
 
 
-DESCRIPTION = Table(
+# What makes a description. The stored table, `DESCRIPTIONS`, adds its key and its rows' tally.
+DESCRIPTION_FIELDS = Table(
     "description",
     Column("op_type", "VARCHAR", "The vendor's name for the kind of op."),
     Column(
         "op",
         "VARCHAR",
-        "The op type as spelt in every header generation; without one, the kernel's name "
-        "less its instance counters.",
+        "The name that models and signatures use: op_type in one spelling for all of a "
+        "profiler's versions, or without an op_type, the kernel's name less its counters.",
     ),
     *_tensors("input"),
     *_tensors("output"),
@@ -165,7 +166,7 @@ TALLY = (
 
 DESCRIPTIONS = Table(
     "descriptions",
-    *(*KEY, *DESCRIPTION.columns, *TALLY),
+    *(*KEY, *DESCRIPTION_FIELDS.columns, *TALLY),
     records=(PARAMETERS, GROUP_PLACEMENT, GPU_LAUNCH),
 )
 """A description with a tally of its rows, so that totals need not scan them."""
