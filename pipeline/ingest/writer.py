@@ -19,7 +19,7 @@ _MOST_CELLS = MOST_ROWS * 50
 
 
 class SegmentWriter:
-    """Writes the rows of one input format, in segments of at most `MOST_ROWS`."""
+    """Writes the rows of one input format, in segments of about `MOST_ROWS` or fewer."""
 
     def __init__(self, store: Store, reader: Reader, background: BackgroundThread) -> None:
         self._store, self._reader, self._background = store, reader, background

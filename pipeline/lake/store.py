@@ -60,8 +60,8 @@ class Store:
     def write(self, table: Table, frame: pl.DataFrame) -> str:
         path = self.new_file(table.name, ".parquet")
         # A record that no row has would be slow to encode, and reads back as NULL without it.
-        records = frame.select(record.name for record in table.records).count()
-        frame = frame.drop(column.name for column in records if not column.item())
+        records = {record.name for record in table.records} & set(frame.columns)
+        frame = frame.drop(name for name in records if not frame[name].count())
         # Through memory, since polars reports a full disk as any of several errors of its own.
         content = io.BytesIO()
         frame.write_parquet(content, compression="zstd", compression_level=1)

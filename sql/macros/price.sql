@@ -60,8 +60,10 @@ terms AS (
 
 SELECT
     *,
-    if(has_roofline, greatest(compute_us, memory_us, collective_us) + static_us, NULL) AS roofline_us,
-    if(has_roofline, greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us), NULL) AS sol_us,
+    if(has_roofline, greatest(compute_us, memory_us, collective_us) + static_us, NULL)
+        AS roofline_us,
+    if(has_roofline, greatest(compute_ideal_us, memory_ideal_us, collective_ideal_us), NULL)
+        AS sol_us,
     CASE
         WHEN NOT has_roofline OR op_class = 'unknown' THEN NULL
         WHEN communicates AND collective_us >= greatest(compute_us, memory_us) THEN 'communication'
