@@ -85,6 +85,12 @@ def test_a_single_call_is_tested_against_the_spread_of_all_changes(data, lake):
     assert found[1]["p_value"] == pytest.approx(2 * stats.t.sf(0.2 / spread, 5), rel=0.1)
 
 
+def test_identical_calls_still_have_the_timers_noise(data, lake):
+    found = compared(data, lake, {1: [100] * 7}, {1: [101] * 7})
+    t = np.log(1.01) / (0.005 / np.sqrt(7))
+    assert found[1]["p_value"] == pytest.approx(2 * stats.t.sf(t, 6), rel=0.15)
+
+
 def test_two_calls_are_enough_for_a_large_change(data, lake):
     for name, times in (("base", (100.0, 104.0)), ("new", (1050.0, 980.0))):
         write_trace(data / name, [matmul(us=us) for us in times])

@@ -65,6 +65,12 @@ def test_a_rise_must_leave_the_prediction_interval_of_at_least_three_nights(data
     assert rows(land(data, lake), ALERTS) == [("outside/2026-01-04", 256)]
 
 
+def test_one_odd_night_does_not_move_the_baseline(data, lake):
+    nightly(data / "llm", [100] * 4 + [30] + [100] * 5)
+    query = "SELECT round(baseline_us) FROM op_history WHERE sequence = 10"
+    assert rows(land(data, lake), query) == [(100,)]
+
+
 def test_stacks_side_by_side_have_their_own_histories(data, lake):
     nightly(data / "llm/cann8.3", [100] * 7 + [108])
     nightly(data / "llm/cann8.5", [130] * 8)

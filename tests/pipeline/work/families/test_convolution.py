@@ -45,4 +45,6 @@ def test_a_depthwise_convolution_sums_over_one_channel():
 def test_flattened_weights_lose_their_padding_where_the_window_is_stated():
     shapes = ("Conv2d", "1,1,6400,8;1,1,448,64", "1,1,1024,64")
     assert worked(*shapes).k == 448
-    assert worked(*shapes, attributes={"kernel_h": 7, "kernel_w": 7, "in_channels": 8}).k == 392
+    window = {"kernel_h": 7, "kernel_w": 7, "in_channels": 8}
+    assert worked(*shapes, attributes=window).k == 392
+    assert worked(*shapes, attributes=window | {"groups": 4}).k == 98
