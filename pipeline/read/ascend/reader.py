@@ -73,7 +73,7 @@ class KernelDetailsReader(DelimitedReader):
     def finish_descriptions(self, descriptions: pl.DataFrame) -> pl.DataFrame:
         named = clean_tensors(descriptions).with_columns(
             op_type=recorded(_TYPE),
-            collective=pl.coalesce(collective_of(_KERNEL), collective_of(_TYPE)),
+            collective=pl.coalesce(collective_of(_KERNEL), collective_of(recorded(_TYPE))),
             kernel=_without_counters(_KERNEL),
         )
         collective, ranks = pl.col("collective"), pl.col("ranks")
@@ -121,7 +121,7 @@ class OpSummaryReader(KernelDetailsReader):
 
 
 def _is_blank(column: str) -> pl.Expr:
-    return pl.col(column).fill_null("N/A") == "N/A"
+    return pl.col(column).str.contains(r"^\s*(N/A)?\s*$").fill_null(value=True)
 
 
 def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:

@@ -51,11 +51,16 @@ def plain_number(text: pl.Expr, mark: DecimalMark = ".") -> pl.Expr:
 
 
 def decimal_mark(
-    cells: pl.DataFrame, delimiter: str, grouped: Collection[str] = ()
+    cells: pl.DataFrame,
+    delimiter: str,
+    grouped: Collection[str] = (),
+    *,
+    often_grouped: bool = False,
 ) -> DecimalMark | None:
     """Tell the decimal mark from cells that can be read only one way; None if none can.
 
-    In the columns `grouped`, such as those of whole numbers, `4,096` has a thousands mark.
+    In the columns `grouped`, such as those of whole numbers, `4,096` has a thousands mark. In
+    others it has a decimal comma if semicolons split the cells, unless they are `often_grouped`.
     """
 
     def sample(names: Iterable[str]) -> pl.Series:
@@ -78,7 +83,7 @@ def decimal_mark(
     unclear = fractions.filter(fractions.str.contains(r"^-?\d+,\d{3}$"))
     if unclear.is_empty() or (delimiter == "," and values.str.contains(".", literal=True).any()):
         return None
-    if delimiter == ";":
+    if delimiter == ";" and not often_grouped:
         return ","
     raise SourceError(
         f"the comma in '{unclear[0]}' may be a decimal mark or a thousands mark; "

@@ -37,7 +37,7 @@ def checked_lines(
         lines = lines.with_columns(recorded(pl.col(name)).alias(name) for name in texts)
         is_header = (_ID.str.to_uppercase() == "ID").fill_null(False)
         _require_same_columns(lines.filter(is_header), titles)
-        is_message = _RAW_LINE.str.contains("^==[A-Z]+== ").fill_null(False)
+        is_message = _RAW_LINE.str.contains('^"?==[A-Z]+== ').fill_null(False)
         lines = lines.with_columns(
             export=is_header.cum_sum().cast(pl.Int64) + export,
             # The sheet has rejected these as damaged rows, which they are not.

@@ -41,7 +41,9 @@ def parse_readings(readings: pl.DataFrame, sheet: Sheet) -> pl.DataFrame:
         marked = readings[["cell"]].filter(_CELL.str.contains_any([",", "."]))
         # Between commas, as Nsight Compute itself writes, a comma in a number marks thousands.
         grouped = marked.columns if sheet.header.delimiter == "," else ()
-        sheet.decimal_mark = decimal_mark(marked, sheet.header.delimiter, grouped)
+        sheet.decimal_mark = decimal_mark(
+            marked, sheet.header.delimiter, grouped, often_grouped=True
+        )
     units = [(unit, *base_unit(unit)) for unit in readings["unit"].drop_nulls().unique()]
     bases = pl.DataFrame(
         units, {"unit": pl.String, "base": pl.String, "scale": pl.Float64}, orient="row"

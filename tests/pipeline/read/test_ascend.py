@@ -275,3 +275,11 @@ def test_ops_without_a_type_are_told_apart_by_their_names(data, lake):
     (data / "kernel_details.csv").write_text("\n".join([header, *lines, ""]))
     query = "SELECT min(op), count(*) FROM ops GROUP BY signature_id ORDER BY 1"
     assert rows(land(data, lake), query) == [("Add", 2), ("Mul", 1)]
+
+
+def test_a_space_after_each_comma_hides_no_collective_or_kernel(data, lake):
+    lines = ["hcom_allReduce__1_0_1, hcom_allReduce_, 5, N/A", "trans_Cast_1, Cast, 5, N/A"]
+    text = "\n".join(["Name, Type, Duration(us), Input Shapes", *lines, ""])
+    (data / "kernel_details.csv").write_text(text)
+    found = rows(land(data, lake), "SELECT op, attributes FROM ops ORDER BY line")
+    assert found == [("all_reduce", None), ("Cast", "kernel=trans_Cast")]

@@ -260,3 +260,18 @@ def test_a_raw_page_without_metrics_lands_its_launches(read):
 def test_a_total_that_a_spreadsheet_added_harms_no_launch(read):
     rows = read(details(launch(cc=None)) + "Total,,,,,,,,99\n")
     assert rows["rule"].to_list() == [None, "not_a_number"]
+
+
+@both_pages
+def test_between_semicolons_a_comma_is_never_guessed_to_be_decimal(read, page):
+    def saved(unit, time):
+        return page(launch(**{TIME: (unit, time)})).replace('","', '";"')
+
+    assert read(saved("us", "12,50"))["duration_us"].to_list() == [12.5]
+    with pytest.raises(SourceError, match="the comma in '12,500' may be"):
+        read(saved("ns", "12,500"))
+
+
+def test_a_quoted_profiler_message_costs_no_launch(read):
+    found = read(details(launch()) + '"==PROF== Disconnected from process 77"\n')
+    assert found["rule"].to_list() == [None, "profiler_message"]
