@@ -67,8 +67,9 @@ class KernelDetailsReader(DelimitedReader):
                 kernel=pl.when(_is_blank("input_shapes") | _is_blank("op_type")).then(_NAME),
                 call_id=pl.when("is_collective").then(_NAME),
             )
+            rows.drop_in_place("is_collective")
             described_by = ["op_type", "kernel", "ranks", "link_bytes", *TENSOR_FIELDS]
-            yield Batch(*split_descriptions(rows.drop("is_collective"), described_by))
+            yield Batch(*split_descriptions(rows, described_by))
 
     def finish_descriptions(self, descriptions: pl.DataFrame) -> pl.DataFrame:
         named = clean_tensors(descriptions).with_columns(
@@ -121,7 +122,7 @@ class OpSummaryReader(KernelDetailsReader):
 
 
 def _is_blank(column: str) -> pl.Expr:
-    return pl.col(column).str.contains(r"^\s*(N/A)?\s*$").fill_null(value=True)
+    return pl.col(column).fill_null("").str.strip_chars().str.strip_prefix("N/A") == ""
 
 
 def _with_transfers(rows: pl.DataFrame, transfers: pl.DataFrame) -> pl.DataFrame:
