@@ -14,6 +14,7 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[st
     # Imported here, so that the other output formats start without rich.
     from rich.cells import cell_len
     from rich.console import Console
+    from rich.segment import Segment, Segments
     from rich.table import Table
 
     lines = [  # A cell with line feeds makes its row several lines high.
@@ -21,13 +22,15 @@ def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[st
         for row in (columns, *rows)
         for line in zip_longest(*(_cell(value).split("\n") for value in row), fillvalue="")
     ]
-    table, texts = Table.grid(padding=(0, 2)), []
+    table, texts = Table.grid(), []
     for index, (header, *cells) in enumerate(zip(*lines, strict=True)):
         width = max(map(cell_len, (header, *cells)))
-        texts.append("\n".join([header, "-" * width, *cells]))
-        is_numeric = any(isinstance(row[index], int | float | Decimal) for row in rows)
-        table.add_column(justify="right" if is_numeric else "left", no_wrap=True)
-    # One row of whole columns renders three times as fast as a row for each record.
+        cells = [header, "-" * width, *cells]
+        if any(isinstance(row[index], int | float | Decimal) for row in rows):
+            cells = [" " * (width - cell_len(cell)) + cell for cell in cells]
+        table.add_column(width=width + 2)  # rich's own padding would render each cell twice.
+        texts.append(Segments(map(Segment, cells), new_lines=True))
+    # Whole columns of plain segments render many times as fast as a row of text for each record.
     table.add_row(*texts)
     console = Console(width=sys.maxsize, markup=False, highlight=False, emoji=False)
     rendered = console.render_lines(table, pad=False)
