@@ -48,7 +48,7 @@ def _read_digests(record: Path) -> dict[str, list[str]]:
         return {name: list(known) for name, known in json.loads(record.read_bytes()).items()}
     except FileNotFoundError:
         return {}
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise UsageError(f"{record} is damaged; delete it, or give another folder") from None
 
 

@@ -59,7 +59,7 @@ class BackgroundThread(ThreadPoolExecutor):
 
 
 # Without it, a trace of a million rows takes 20% longer.
-def one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
+def one_ahead[Item](items: Iterator[_Item]) -> Iterator[_Item]:
     """Yield the items, making the next one on another thread while the caller uses this one."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)
@@ -69,7 +69,7 @@ def one_ahead(items: Iterator[_Item]) -> Iterator[_Item]:
 
 
 # Without it, 2,000 small files take 12% longer: one group of them leaves cores idle.
-def map_on_threads(
+def map_on_threads[Item, Result](
     work: Callable[[_Item], _Result], items: Iterable[_Item], stop: threading.Event
 ) -> Iterator[_Result]:
     """Yield the result for each item in order. If that is cut short, set `stop` for `work`."""

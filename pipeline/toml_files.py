@@ -21,7 +21,9 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UsageError(f"{path}: cannot be read: {error.strerror}") from error
 
 
-def validate_table(model: type[Model], table: dict[str, Any], path: Path) -> Model:
+def validate_table[Model: BaseModel](
+    model: type[Model], table: dict[str, Any], path: Path
+) -> Model:
     """Build `model` from the table of the file `path`, or raise an error that lists each fault."""
     try:
         return model.model_validate(table)

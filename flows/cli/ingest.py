@@ -104,7 +104,7 @@ def backfill(
         raise Exit(1)
 
 
-def _read_with_progress(jobs: "list[Job]", lake: str) -> "Iterator[ReadResult]":
+def _read_with_progress(jobs: list[Job], lake: str) -> Iterator[ReadResult]:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress
 

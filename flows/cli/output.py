@@ -27,7 +27,7 @@ def note(text: str) -> None:
     print(printable(text), file=sys.stderr)
 
 
-def open_and_warn(location: Path) -> "Lake":
+def open_and_warn(location: Path) -> Lake:
     """Open a lake to read it, and say so if its modelled times are out of date."""
     from rooflake.lake.lake import open_lake
 

@@ -40,7 +40,7 @@ class Space:
     """The features that need no measurement."""
 
     @classmethod
-    def of(cls, ops: pl.DataFrame, cores: int | None) -> "Space":
+    def of(cls, ops: pl.DataFrame, cores: int | None) -> Space:
         """Build the space of `ops`: rows of the query `calibration/shapes`, all of one op class."""
         counts, options = _attributes(ops)
         kinds = ops.select(*_KIND, *options)

@@ -25,7 +25,7 @@ class Catalog:
     @classmethod
     def load(
         cls, folders: Iterable[Path] = (), remembered: Iterable[DeviceProfile] = ()
-    ) -> "Catalog":
+    ) -> Catalog:
         """Load the built-in profiles, those in `folders`, and any other `remembered` ones."""
         paths = {path.resolve(): path for folder in folders for path in _profile_files(folder)}
         known = {profile.name.lower(): profile for profile in remembered} | _builtins()

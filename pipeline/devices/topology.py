@@ -37,7 +37,7 @@ class Axis:
         """The distance between the two chips that are farthest apart."""
         return self.length // 2 if self.wraps else self.length - 1
 
-    def part(self, length: int) -> "Axis":
+    def part(self, length: int) -> Axis:
         """Return `length` adjacent chips of this axis. They wrap only if they are all of it."""
         return Axis(length, self.wraps and length == self.length)
 
@@ -50,9 +50,7 @@ class Topology:
     east_west: Axis
 
     @classmethod
-    def of(
-        cls, kind: str, world_size: int, w: int | None = None, h: int | None = None
-    ) -> "Topology":
+    def of(cls, kind: str, world_size: int, w: int | None = None, h: int | None = None) -> Topology:
         """Lay out `world_size` chips. A 2D kind without `w` and `h` must be square."""
         kind = ALIASES.get(kind, kind)
         if kind not in KINDS:
@@ -105,7 +103,7 @@ class Topology:
         ends = zip(self.axes, self._position(first), self._position(second), strict=True)
         return sum(axis.distance(start, end) for axis, start, end in ends)
 
-    def part(self, ranks: Collection[int]) -> "Topology | None":
+    def part(self, ranks: Collection[int]) -> Topology | None:
         """Return the rectangle that `ranks` fill, or None if they leave gaps in it."""
         rows, columns = zip(*map(self._position, ranks), strict=True)
         part = Topology(

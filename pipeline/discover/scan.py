@@ -59,7 +59,7 @@ class Scan:
         if source.source not in self._digests:
             try:
                 self._digests[source.source] = digests_of(source)
-            except (OSError, SourceError):  # Equal to no other; the read will report the fault.
+            except OSError, SourceError:  # Equal to no other; the read will report the fault.
                 self._digests[source.source] = {"digest": source.source}
         return self._digests[source.source]
 

@@ -56,7 +56,7 @@ class Pricing:
     _inputs: dict[tuple[str | None, str | None], PricingInputs] = field(default_factory=dict)
 
     @classmethod
-    def load(cls, manifest: Manifest, added_folders: OneOrMany = ()) -> "Pricing":
+    def load(cls, manifest: Manifest, added_folders: OneOrMany = ()) -> Pricing:
         """Load what the lake remembers, updated from its profile folders and those added now."""
         added = [Path(folder).expanduser().resolve() for folder in listed(added_folders)]
         for folder in added:

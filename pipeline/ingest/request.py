@@ -40,7 +40,7 @@ class Request:
             raise UsageError(f"--since {self.since} is after --until {self.until}")
         try:
             "".encode(self.encoding or "utf-8")  # Unlike `codecs.lookup`, this refuses `hex`.
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             message = f"'{self.encoding}' is not a text encoding; try utf-8, utf-16, cp1252 or gbk"
             raise UsageError(message) from None
 

@@ -70,7 +70,7 @@ class Lake:
             return None
         return self.manifest()
 
-    def frame(self, query: str, parameters: Parameters = None) -> "pl.DataFrame":
+    def frame(self, query: str, parameters: Parameters = None) -> pl.DataFrame:
         """Run SQL on the views, and return the result as a polars frame."""
         with self.connect() as connection:
             frame: pl.DataFrame = connection.sql(query, params=parameters).pl()
@@ -93,7 +93,7 @@ class Lake:
         manifest = self.manifest()
         return manifest.pricing_version != pricing_version(manifest.profile_folders)
 
-    def transaction(self) -> AbstractContextManager["Change"]:
+    def transaction(self) -> AbstractContextManager[Change]:
         from rooflake.lake.change import transaction
 
         return transaction(self.root)

@@ -20,7 +20,7 @@ def _manifest_1_to_2(content: dict[str, Any]) -> None:
         segment["priced_with"] = segment.pop("terms")
 
 
-def _files_1_to_2(manifest: "Manifest", store: "Store") -> None:
+def _files_1_to_2(manifest: Manifest, store: Store) -> None:
     """Give descriptions the typed records whose facts format 1 held only as text."""
     from rooflake.attributes import parse_record
     from rooflake.read.msmodeling.attributes import with_parameters
@@ -49,7 +49,7 @@ def upgrade_manifest(content: dict[str, Any]) -> None:
         upgrade(content)
 
 
-def upgrade_files(manifest: "Manifest", store: "Store") -> None:
+def upgrade_files(manifest: Manifest, store: Store) -> None:
     """Bring the files to the current format. Readers see none of it until the commit."""
     for version in range(manifest.rooflake_format, FORMAT_VERSION):
         _, upgrade = _STEP_FROM[version]

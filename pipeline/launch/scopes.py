@@ -60,7 +60,7 @@ class AxisRange:
     def last(self) -> int:
         return self.indices[-1]
 
-    def clip(self, low: int, high: int) -> "AxisRange":
+    def clip(self, low: int, high: int) -> AxisRange:
         """Keep the indices from `low` up to, but not including, `high`."""
         first, stop = (max(0, -((self.offset - bound) // self.stride)) for bound in (low, high))
         kept = self.indices[first:stop]
@@ -68,7 +68,7 @@ class AxisRange:
             raise NoThreadsError(f"empty range: none of {self} is in [{low}, {high})")
         return AxisRange(len(kept), kept[0], self.stride)
 
-    def modulo(self, modulus: int, remainder: int) -> "AxisRange":
+    def modulo(self, modulus: int, remainder: int) -> AxisRange:
         """Keep the indices that leave `remainder` when divided by `modulus`."""
         if modulus < 1:
             raise ScopeError(f"the modulus must be positive, not {modulus}")
@@ -103,7 +103,7 @@ class ActiveSet:
     cta_id: AxisRange
 
     @classmethod
-    def of(cls, *, warps: int, ctas: int = 1, lanes: int = WARP_SIZE) -> "ActiveSet":
+    def of(cls, *, warps: int, ctas: int = 1, lanes: int = WARP_SIZE) -> ActiveSet:
         """Return the threads that are active when a kernel starts."""
         return cls(AxisRange(lanes), AxisRange(warps), AxisRange(ctas))
 
@@ -111,7 +111,7 @@ class ActiveSet:
     def size(self) -> int:
         return self.laneid.extent * self.warpid.extent * self.cta_id.extent
 
-    def narrow(self, binding: Binding, low: int, high: int) -> "ActiveSet":
+    def narrow(self, binding: Binding, low: int, high: int) -> ActiveSet:
         """Keep the threads whose index, counted as `binding` says, is in [low, high)."""
         if low >= high:
             raise ScopeError(f"the bounds [{low}, {high}) are empty or inverted")
@@ -135,7 +135,7 @@ class ActiveSet:
             low, high = first + low, first + high
         return replace(self, **{axis: indices.clip(low, high)})
 
-    def modulo(self, axis: str, modulus: int, remainder: int) -> "ActiveSet":
+    def modulo(self, axis: str, modulus: int, remainder: int) -> ActiveSet:
         """Keep the threads whose index on `axis` leaves `remainder` when divided by `modulus`."""
         return replace(self, **{axis: self._axis(axis).modulo(modulus, remainder)})
 
@@ -167,14 +167,14 @@ class ExecContext:
         for name, axes in self.active.split(self.scope)._asdict().items():
             object.__setattr__(self, name, axes)
 
-    def enter(self, scope: Scope) -> "ExecContext":
+    def enter(self, scope: Scope) -> ExecContext:
         """Regroup the same threads by a narrower or a wider scope."""
         return ExecContext(self.active, scope)
 
-    def narrow(self, binding: Binding, low: int, high: int) -> "ExecContext":
+    def narrow(self, binding: Binding, low: int, high: int) -> ExecContext:
         return ExecContext(self.active.narrow(binding, low, high), self.scope)
 
-    def modulo(self, axis: str, modulus: int, remainder: int) -> "ExecContext":
+    def modulo(self, axis: str, modulus: int, remainder: int) -> ExecContext:
         return ExecContext(self.active.modulo(axis, modulus, remainder), self.scope)
 
 

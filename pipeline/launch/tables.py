@@ -26,7 +26,7 @@ _PRINTED_STEP = 0.01
 
 
 def launch_tables(
-    descriptions: pl.DataFrame, device: "DeviceProfile", roles: list[dict[str, Any]]
+    descriptions: pl.DataFrame, device: DeviceProfile, roles: list[dict[str, Any]]
 ) -> dict[Table, pl.DataFrame]:
     """Return each launch's geometry, residency and warp roles. Other descriptions have none."""
     launch = pl.col("gpu_launch").struct
@@ -55,7 +55,7 @@ def _with_geometry(launches: pl.DataFrame) -> pl.DataFrame:
     ).join(blocks, "threads_per_cta", "left", maintain_order="left")
 
 
-def _with_sm_limits(launches: pl.DataFrame, sm: "Multiprocessors | None") -> pl.DataFrame:
+def _with_sm_limits(launches: pl.DataFrame, sm: Multiprocessors | None) -> pl.DataFrame:
     """Fill in what the file does not state, from a profile of the same compute capability."""
     capability = pl.col("compute_capability")
     profiled = pl.lit(float(sm.compute_capability) if sm else None, pl.Float64)

@@ -92,11 +92,11 @@ class Tensor:
         """Return the device-memory bytes of so many of its elements, at most the whole."""
         return where(elements >= self.elements, self.bytes, self.bytes / self.elements * elements)
 
-    def otherwise(self, other: "Tensor") -> "Tensor":
+    def otherwise(self, other: Tensor) -> Tensor:
         """Return this tensor where it has dimensions, and elsewhere another of the same side."""
         return Tensor(self.flat, where(self.has_dimensions, self.index, other.index))
 
-    def only(self, condition: pl.Series) -> "Tensor":
+    def only(self, condition: pl.Series) -> Tensor:
         """Return this tensor where the condition holds, and an absent one elsewhere."""
         return Tensor(self.flat, where(condition, self.index))
 
@@ -139,7 +139,7 @@ class Operands:
         """The size of all the tensors in device memory."""
         return self.exact_bytes.cast(pl.Float64)
 
-    def take(self, rows: pl.Series) -> "Operands":
+    def take(self, rows: pl.Series) -> Operands:
         columns = (self.start, self.count, self.exact_bytes)
         return Operands(self.flat, *(column.gather(rows) for column in columns))
 

@@ -33,7 +33,7 @@ class Sidecars:
     by_name: dict[str, Path]
 
     @classmethod
-    def of(cls, trace: Path) -> "Sidecars":
+    def of(cls, trace: Path) -> Sidecars:
         """Find them beside the trace, or above it in the profiler's own folders."""
         by_name: dict[str, Path] = {}
         for folder in reversed(profiler_folders(trace) or [trace.parent]):

@@ -35,7 +35,7 @@ class Names(frozenset[str]):
         return any(header_key(title) in self for title in titles)
 
     @classmethod
-    def of(cls, titles: Iterable[str]) -> "Names":
+    def of(cls, titles: Iterable[str]) -> Names:
         return cls(map(header_key, titles))
 
 

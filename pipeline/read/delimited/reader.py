@@ -21,7 +21,7 @@ NEVER_DELIMITED = {".json", ".db"}
 class DelimitedReader(Reader):
     """A subclass knows its header, and reads the cells below it from a `Sheet`."""
 
-    instances: ClassVar[list["DelimitedReader"]] = []
+    instances: ClassVar[list[DelimitedReader]] = []
 
     def __init__(self) -> None:
         self.instances.append(self)

@@ -49,7 +49,7 @@ class Product(_Sizes):
     def flops(self) -> pl.Series:
         return 2 * self.batch * self.m * self.n * self.k
 
-    def only(self, fits: pl.Series) -> "Product":
+    def only(self, fits: pl.Series) -> Product:
         return Product(*(where(fits, size) for size in vars(self).values()))
 
 
