@@ -27,6 +27,7 @@ from rooflake.ingest.request import Request
 from rooflake.ingest.summary import Summary
 from rooflake.lake.lake import open_lake
 from rooflake.speedups import THREADS
+lazy from rooflake.calibrate import calibrate as calibrate_lake
 
 _TASKS_FOR_A_CLUSTER = 32
 _RETRY_DELAYS_SECONDS = [1.0, 10.0]
@@ -88,9 +89,7 @@ def _as_task(name: str, step: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _calibrate_stale(lake: str) -> None:
-    from rooflake.calibrate import calibrate  # scikit-learn is slow to import.
-
-    calibrate(lake, only_stale=True)
+    calibrate_lake(lake, only_stale=True)
 
 
 def _read_attempt(read: Callable[..., ReadResult]) -> ReadResult:

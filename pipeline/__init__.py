@@ -1,29 +1,30 @@
 """Turn AI-accelerator operator profiles into a roofline-modelled parquet lake."""
 
-from importlib import import_module
-from typing import Any
+# Lazy, so that `rooflake --help` and queries start quickly.
+lazy from rooflake.analyses.compare import compare
+lazy from rooflake.analyses.devices import list_devices
+lazy from rooflake.analyses.sweep import sweep
+lazy from rooflake.demo.run import run_demo
+lazy from rooflake.errors import RooflakeError
+lazy from rooflake.ingest.backfill import backfill
+lazy from rooflake.ingest.maintain import remove, reprice
+lazy from rooflake.lake.lake import open_lake
+lazy from rooflake.output.export import export_tables
+lazy from rooflake.output.report.page import write_report
+lazy from rooflake.output.sweep_files import write_sweep
 
 __version__ = "0.1.0"
-
-# Imported on first use, so that `rooflake --help` and queries start quickly.
-_MODULE_OF = {
-    "RooflakeError": "rooflake.errors",
-    "backfill": "rooflake.ingest.backfill",
-    "compare": "rooflake.analyses.compare",
-    "export_tables": "rooflake.output.export",
-    "list_devices": "rooflake.analyses.devices",
-    "open_lake": "rooflake.lake.lake",
-    "remove": "rooflake.ingest.maintain",
-    "reprice": "rooflake.ingest.maintain",
-    "run_demo": "rooflake.demo.run",
-    "sweep": "rooflake.analyses.sweep",
-    "write_report": "rooflake.output.report.page",
-    "write_sweep": "rooflake.output.sweep_files",
-}
-__all__ = list(_MODULE_OF)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'rooflake' has no attribute '{name}'")
-    return getattr(import_module(_MODULE_OF[name]), name)
+__all__ = [
+    "RooflakeError",
+    "backfill",
+    "compare",
+    "export_tables",
+    "list_devices",
+    "open_lake",
+    "remove",
+    "reprice",
+    "run_demo",
+    "sweep",
+    "write_report",
+    "write_sweep",
+]

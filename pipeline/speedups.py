@@ -9,13 +9,8 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import TypeVar
 
-_CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-THREADS = min(_CORES or 1, 4)
-
-_Item = TypeVar("_Item")
-_Result = TypeVar("_Result")
+THREADS = min(os.process_cpu_count() or 1, 4)
 
 
 # Without it, a backfill of one small profile takes 15% longer.
@@ -59,7 +54,7 @@ class BackgroundThread(ThreadPoolExecutor):
 
 
 # Without it, a trace of a million rows takes 20% longer.
-def one_ahead[Item](items: Iterator[_Item]) -> Iterator[_Item]:
+def one_ahead[Item](items: Iterator[Item]) -> Iterator[Item]:
     """Yield the items, making the next one on another thread while the caller uses this one."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, items, None)
@@ -70,8 +65,8 @@ def one_ahead[Item](items: Iterator[_Item]) -> Iterator[_Item]:
 
 # Without it, 2,000 small files take 12% longer: one group of them leaves cores idle.
 def map_on_threads[Item, Result](
-    work: Callable[[_Item], _Result], items: Iterable[_Item], stop: threading.Event
-) -> Iterator[_Result]:
+    work: Callable[[Item], Result], items: Iterable[Item], stop: threading.Event
+) -> Iterator[Result]:
     """Yield the result for each item in order. If that is cut short, set `stop` for `work`."""
     with ThreadPoolExecutor(THREADS) as threads:
         try:

@@ -1,4 +1,4 @@
-"""The command line. A command imports its work when it runs, so that `--help` is quick."""
+"""The command line. Commands import their work lazily, so that `--help` is quick."""
 
 import io
 import sys

@@ -9,6 +9,15 @@ from typer import Argument, Exit, Option
 
 from rooflake.flows.cli import options
 from rooflake.flows.cli.output import note, open_and_warn, print_records, print_rows, say
+lazy from rooflake.analyses.compare import compare as compare_collections
+lazy from rooflake.analyses.devices import list_devices
+lazy from rooflake.analyses.query import query_rows, save_query
+lazy from rooflake.analyses.sweep import sweep as sweep_costs
+lazy from rooflake.calibrate.run import STACK
+lazy from rooflake.calibrate.run import calibrate as calibrate_lake
+lazy from rooflake.output.export import export_tables
+lazy from rooflake.output.report.page import write_report
+lazy from rooflake.output.sweep_files import write_sweep
 
 
 def query(
@@ -20,8 +29,6 @@ def query(
     ] = None,
 ) -> None:
     """Run SQL on the views."""
-    from rooflake.analyses.query import query_rows, save_query
-
     # DuckDB may answer Ctrl-C by waiting for the query to end, and there is nothing to undo.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     if to:
@@ -45,9 +52,7 @@ def compare(
     format: options.Format = "table",
 ) -> None:
     """Show what got slower, and why the total moved."""
-    from rooflake.analyses.compare import compare
-
-    comparison = compare(base, new, open_and_warn(lake), threshold=threshold)
+    comparison = compare_collections(base, new, open_and_warn(lake), threshold=threshold)
     rows = comparison.rows
     if format == "table":
         shown = ["verdict", "delta_us", "change", "base_calls", "new_calls", "op_type"]
@@ -72,8 +77,6 @@ def report(
     lake: options.Lake = options.DEFAULT_LAKE,
 ) -> None:
     """Write one self-contained HTML page about a collection."""
-    from rooflake.output.report.page import write_report
-
     name = write_report(collection, to=to, lake=open_and_warn(lake))
     say(f"Wrote {to}: the report on {name}")
 
@@ -84,8 +87,6 @@ def export(
     lake: options.Lake = options.DEFAULT_LAKE,
 ) -> None:
     """Write a collection as per-op CSV tables in msmodeling's layout."""
-    from rooflake.output.export import export_tables
-
     done = export_tables(collection, to, open_and_warn(lake))
     counts = f"{len(done.files):,} tables, {done.rows:,} rows, from {done.calls:,} calls"
     say(f"Wrote {to}: {counts}")
@@ -102,8 +103,6 @@ def devices(
     format: options.Format = "table",
 ) -> None:
     """List the device profiles, or show one."""
-    from rooflake.analyses.devices import list_devices
-
     records = list_devices(name, lake, profiles or ())
     if format != "table":
         print_records(records, format)
@@ -171,10 +170,7 @@ def sweep(
     ] = None,
 ) -> None:
     """Tabulate and plot collective cost by message size, device and topology."""
-    from rooflake.analyses.sweep import sweep
-    from rooflake.output.sweep_files import write_sweep
-
-    costs = sweep(
+    costs = sweep_costs(
         device or (),
         topology or (),
         collectives=collective or (),
@@ -203,14 +199,12 @@ def calibrate(
     format: options.Format = "table",
 ) -> None:
     """Predict the times of unmeasured shapes from measured ones."""
-    from rooflake.calibrate import run
-
-    result = run.calibrate(
+    result = calibrate_lake(
         lake, devices=device or (), only_stale=only_stale, profiles_to=profiles_to
     )
     errors, figures = result.errors, result.figures
     if format != "table":
-        both = errors.join(figures, run.STACK, "left", nulls_equal=True, maintain_order="left")
+        both = errors.join(figures, STACK, "left", nulls_equal=True, maintain_order="left")
         print_rows(both.columns, both.rows(), format)
     elif errors.height:
         print("Error with whole shapes held out, beside the plain roofline's:\n")

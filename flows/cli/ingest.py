@@ -5,16 +5,23 @@ import shlex
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Exit, Option
+lazy from rich.console import Console
+lazy from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
 from rooflake.flows.cli import options
 from rooflake.flows.cli.output import note, print_records, say
 from rooflake.speedups import start_early
-
-if TYPE_CHECKING:
-    from rooflake.ingest.read import Job, ReadResult
+lazy from rooflake.demo.run import NIGHTS, run_demo
+lazy from rooflake.flows import serve as serving
+lazy from rooflake.flows.ingest import run_as_flow
+lazy from rooflake.ingest import maintain
+lazy from rooflake.ingest.backfill import Steps, run
+lazy from rooflake.ingest.read import Job, ReadResult, read_here
+lazy from rooflake.ingest.request import request_for
+lazy from rooflake.lake.database import blank_database
 
 
 def demo(
@@ -27,11 +34,7 @@ def demo(
     ] = None,
 ) -> None:
     """Land synthetic nightly profiles, and show what the lake then answers."""
-    from rooflake.lake.database import blank_database
-
     start_early(blank_database)
-    from rooflake.demo.run import NIGHTS, run_demo
-
     done = run_demo(folder, lake)
     say(f"Synthetic profiles are in {done.profiles}: {len(NIGHTS)} nights of an LLM training step,")
     say("a trial on a newer device, and two matmul tables. No time in them was measured.\n")
@@ -76,20 +79,13 @@ def backfill(
 ) -> None:
     """Land files or folder trees in the lake."""
     if not (dry_run or lake.exists()):
-        from rooflake.lake.database import blank_database
-
         start_early(blank_database)
-    from rooflake.ingest.backfill import Steps, run
-    from rooflake.ingest.request import request_for
-
     request = request_for(
         paths, lake, profiles or (),
         device=device, budget=budget, collection=collection, workload=workload, version=version,
         date=date, encoding=encoding, since=since, until=until, dry_run=dry_run, force=force,
     )  # fmt: skip
     if not dry_run and (prefect or scheduler or os.environ.get("PREFECT_API_URL")):
-        from rooflake.flows.ingest import run_as_flow
-
         summary = run_as_flow(request, scheduler)
     else:
         summary = run(request, Steps(read=_read_with_progress) if sys.stderr.isatty() else Steps())
@@ -105,11 +101,6 @@ def backfill(
 
 
 def _read_with_progress(jobs: list[Job], lake: str) -> Iterator[ReadResult]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress
-
-    from rooflake.ingest.read import read_here
-
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), "files"
     with Progress(*columns, console=Console(stderr=True), transient=True) as progress:
         task, rows = progress.add_task("Reading", total=len(jobs)), 0
@@ -151,9 +142,6 @@ def serve(
     ] = 0,
 ) -> None:
     """Ingest on a schedule."""
-    from rooflake.flows import serve as serving
-    from rooflake.ingest.request import request_for
-
     request = request_for(
         paths, lake, profiles or (),
         device=device, budget=budget, workload=workload, encoding=encoding, settle_seconds=settle,
@@ -175,8 +163,6 @@ def reprice(
     profiles: options.Profiles = None,
 ) -> None:
     """Model the stored rows again, under a new budget, profile or model."""
-    from rooflake.ingest import maintain
-
     count = maintain.reprice(
         lake, collections=collections or (), budget=budget, device=device, profiles=profiles or ()
     )
@@ -185,6 +171,4 @@ def reprice(
 
 def remove(collection: options.Collection, lake: options.Lake = options.DEFAULT_LAKE) -> None:
     """Take a collection out of the lake."""
-    from rooflake.ingest import maintain
-
     say(f"Removed {maintain.remove(collection, lake)}")

@@ -8,13 +8,12 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rooflake.flows.cli.options import RowFormat
 from rooflake.quoting import printable, spreadsheet_text
-
-if TYPE_CHECKING:
-    from rooflake.lake.lake import Lake
+lazy from rooflake.lake.lake import Lake, open_lake
+lazy from rooflake.output.tables import text_table
 
 _MOST_TABLE_ROWS = 1000
 
@@ -29,8 +28,6 @@ def note(text: str) -> None:
 
 def open_and_warn(location: Path) -> Lake:
     """Open a lake to read it, and say so if its modelled times are out of date."""
-    from rooflake.lake.lake import open_lake
-
     lake = open_lake(location)
     if lake.prices_are_stale():
         note("Modelled times are stale: a model or device profile changed. Run `rooflake reprice`.")
@@ -54,8 +51,6 @@ def print_rows(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Ro
         cells = (map(_csv_cell, row) for row in chain([columns] if columns else [], rows))
         csv.writer(sys.stdout, lineterminator="\n").writerows(cells)
     elif columns:
-        from rooflake.output.tables import text_table
-
         first = list(islice(rows, _MOST_TABLE_ROWS + 1))
         print("\n".join(text_table(columns, first[:_MOST_TABLE_ROWS])))
         if len(first) > _MOST_TABLE_ROWS:

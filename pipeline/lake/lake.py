@@ -5,19 +5,17 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import duckdb
+lazy import polars as pl  # A query starts in half the time without it.
 
 from rooflake import sql
 from rooflake.digests import code_version, pricing_version
 from rooflake.errors import LakeError, UsageError
 from rooflake.lake.manifest import DATA, DATABASE, Manifest, read_manifest
-
-if TYPE_CHECKING:  # A query starts in half the time without polars.
-    import polars as pl
-
-    from rooflake.lake.change import Change
+lazy from rooflake.lake.change import Change, transaction
+lazy from rooflake.lake.database import define_stored, define_views
 
 Location = str | os.PathLike[str] | None
 Parameters = Sequence[Any] | Mapping[str, Any] | None
@@ -50,8 +48,6 @@ class Lake:
         """Return a read-only connection to the lake as it is now, which no later commit changes."""
         if manifest := self.republish():
             return sql.connect(self.root / DATA / manifest.database, read_only=True)
-        from rooflake.lake.database import define_stored, define_views
-
         connection = sql.connect()  # The lake cannot be written, so its views are built in memory.
         define_views(connection)
         define_stored(connection, self.manifest(), self.root / DATA)
@@ -94,8 +90,6 @@ class Lake:
         return manifest.pricing_version != pricing_version(manifest.profile_folders)
 
     def transaction(self) -> AbstractContextManager[Change]:
-        from rooflake.lake.change import transaction
-
         return transaction(self.root)
 
     def _is_published(self, manifest: Manifest) -> bool:

@@ -5,11 +5,13 @@ cannot be written still opens. The other upgrades the files, in the lake's next 
 """
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:  # Every query imports this module, so a step imports polars only when it runs.
-    from rooflake.lake.manifest import Manifest
-    from rooflake.lake.store import Store
+lazy from rooflake.attributes import parse_record
+lazy from rooflake.lake.manifest import Manifest
+lazy from rooflake.lake.store import Store
+lazy from rooflake.read.msmodeling.attributes import with_parameters
+lazy from rooflake.schema.recorded import DESCRIPTIONS, GPU_LAUNCH, GROUP_PLACEMENT
 
 FORMAT_VERSION = 2
 
@@ -22,10 +24,6 @@ def _manifest_1_to_2(content: dict[str, Any]) -> None:
 
 def _files_1_to_2(manifest: Manifest, store: Store) -> None:
     """Give descriptions the typed records whose facts format 1 held only as text."""
-    from rooflake.attributes import parse_record
-    from rooflake.read.msmodeling.attributes import with_parameters
-    from rooflake.schema.recorded import DESCRIPTIONS, GPU_LAUNCH, GROUP_PLACEMENT
-
     for position, segment in enumerate(manifest.segments):
         old = store.read(DESCRIPTIONS, segment.files[DESCRIPTIONS.name])
         new = with_parameters(old).with_columns(parse_record(GROUP_PLACEMENT, old["placement"]))

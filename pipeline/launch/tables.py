@@ -1,17 +1,15 @@
 """Derive the stored launch tables from the GPU launches among descriptions."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
+from rooflake.devices import DeviceProfile, Multiprocessors
 from rooflake.launch.geometry import cluster_threads, count_threads
 from rooflake.launch.residency import with_residency
 from rooflake.launch.roles import warp_roles
 from rooflake.schema.derived import LAUNCHES, WARP_ROLES
 from rooflake.schema.table import Table
-
-if TYPE_CHECKING:
-    from rooflake.devices import DeviceProfile, Multiprocessors
 
 _SM_LIMITS = {
     "sm_count": "count",

@@ -6,17 +6,16 @@ from decimal import Decimal
 from itertools import zip_longest
 from typing import Any
 
+from rich.cells import cell_len
+from rich.console import Console
+from rich.segment import Segment, Segments
+from rich.table import Table
+
 from rooflake.quoting import printable
 
 
 def text_table(columns: Sequence[str], rows: Sequence[Sequence[Any]]) -> list[str]:
     """Return the lines of a table, with numbers aligned on the right."""
-    # Imported here, so that the other output formats start without rich.
-    from rich.cells import cell_len
-    from rich.console import Console
-    from rich.segment import Segment, Segments
-    from rich.table import Table
-
     lines = [  # A cell with line feeds makes its row several lines high.
         line
         for row in (columns, *rows)

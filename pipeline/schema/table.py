@@ -1,15 +1,12 @@
 """How a stored table is declared."""
 
-from __future__ import annotations
-
 import datetime
 from collections.abc import Mapping
 from functools import cached_property
 from types import UnionType
-from typing import TYPE_CHECKING, NamedTuple, Union, get_args, get_origin, get_type_hints
+from typing import NamedTuple, get_args, get_type_hints
 
-if TYPE_CHECKING:  # The views are built from these declarations while polars is being imported.
-    import polars as pl
+lazy import polars as pl  # The views are built from these declarations while it is imported.
 
 _SQL_TYPES = {
     int: "BIGINT",
@@ -45,7 +42,7 @@ class Table:
         columns = []
         for field, hint in get_type_hints(record, include_extras=True).items():
             kind, meaning = get_args(hint)
-            if get_origin(kind) in (Union, UnionType):
+            if isinstance(kind, UnionType):
                 kind = get_args(kind)[0]
             columns.append(Column(field, _SQL_TYPES[kind], meaning))
         return cls(name, *columns)
@@ -60,8 +57,6 @@ class Table:
 
     @cached_property
     def schema(self) -> pl.Schema:
-        import polars as pl
-
         python_types = {name: kind for kind, name in _SQL_TYPES.items()}
         plain = {column.name: python_types[column.type] for column in self.columns}
         structs = {record.name: pl.Struct(record.schema) for record in self.records}
@@ -72,8 +67,6 @@ class Table:
 
     def conform(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Return `frame` with this table's columns and types. Those that it lacks are NULL."""
-        import polars as pl
-
         present = frame.schema
         self._refuse_unknown(present)
         return frame.with_columns(
@@ -88,8 +81,6 @@ class Table:
 
     def record(self, fields: Mapping[str, pl.Expr | pl.Series]) -> pl.Expr:
         """Return a struct column of this table's name and columns. Missing fields are NULL."""
-        import polars as pl
-
         self._refuse_unknown(fields)
         if not fields:
             return pl.lit(None, pl.Struct(self.schema)).alias(self.name)

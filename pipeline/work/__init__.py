@@ -4,6 +4,8 @@ import polars as pl
 
 from rooflake.schema.derived import WORK
 from rooflake.work.flops_and_traffic import with_logical_work, with_work
+lazy from rooflake.read.msmodeling.attributes import with_parameters
+lazy from rooflake.read.msmodeling.op_table import ANY_VENDOR
 
 __all__ = ["work"]
 
@@ -11,9 +13,6 @@ __all__ = ["work"]
 def work(descriptions: pl.DataFrame) -> pl.DataFrame:
     """Add the WORK columns and `signature` to tidy descriptions of any vendor's ops."""
     # A caller's frame is read as a per-op table is: any vendor's op, with attributes as text.
-    from rooflake.read.msmodeling.attributes import with_parameters
-    from rooflake.read.msmodeling.op_table import ANY_VENDOR
-
     if descriptions.is_empty():
         return descriptions.with_columns(*WORK.empty(), signature=pl.lit(None, pl.String))
     ops = with_work(with_parameters(descriptions), ANY_VENDOR)
